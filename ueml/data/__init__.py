@@ -1,0 +1,1 @@
+"""Tables: the catalogue, downloads, reading, encoding, splits and SMOTE."""

@@ -1,0 +1,1 @@
+"""The saved model, and prediction from raw rows."""

@@ -1,0 +1,1 @@
+"""The comparison: methods, seeds, scores and statistical tests."""

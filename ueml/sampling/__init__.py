@@ -1,0 +1,1 @@
+"""Which rows to fit: the chains and the other samplers. Arrays in, arrays out."""

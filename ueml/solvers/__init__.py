@@ -1,0 +1,1 @@
+"""Which coefficients: the loss and its minimisers. Arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Self-contained studies of the three sources."""

@@ -1,0 +1,1 @@
+"""Bagging equations, ergodicity and generalisation bounds."""
