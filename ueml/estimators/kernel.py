@@ -1,0 +1,79 @@
+"""Nyström features of the RBF kernel, which turn the kernel fit (2.6) into a linear one."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.linalg import lapack
+
+# A landmark this close to the span of the others adds only rounding error.
+_REDUNDANT = 1e-8
+_BLOCK_CELLS = 2**17
+
+
+@dataclass(frozen=True)
+class RBFFeatures:
+    """A map whose inner products approximate exp(−gamma·|x − x'|²) on standardised columns.
+
+    It is learnt from a uniform sample alone, so its cost does not depend on the table's size.
+    """
+
+    low: np.ndarray
+    high: np.ndarray
+    center: np.ndarray
+    stretch: np.ndarray
+    landmarks: np.ndarray
+    whitener: np.ndarray
+
+    @classmethod
+    def fit(
+        cls,
+        sample: np.ndarray,
+        rng: np.random.Generator,
+        n_landmarks: int = 300,
+        gamma: float | None = None,
+    ) -> Self:
+        """Learn the scaling and landmarks from float64 rows; `gamma` defaults to 1/d.
+
+        Columns that are constant in the sample have no known unit: they are left out, of d too.
+        """
+        low, high = sample.min(axis=0), sample.max(axis=0)
+        center, spread = sample.mean(axis=0), sample.std(axis=0)
+        varies = (high > low) & (spread > 0)
+        if gamma is None:
+            gamma = 1 / max(1, np.count_nonzero(varies))
+        stretch = np.divide(np.sqrt(gamma), spread, out=np.zeros_like(spread), where=varies)
+        chosen = rng.choice(len(sample), min(n_landmarks, len(sample)), replace=False)
+        landmarks = (sample[chosen] - center) * stretch
+        # Pivoting drops copies and near copies, and costs a tenth of an eigendecomposition.
+        factor, order, rank, _ = lapack.dpstrf(_gaussian(landmarks, landmarks), tol=_REDUNDANT)
+        whitener = lapack.dtrtri(np.triu(factor[:rank, :rank]))[0]
+        kept = landmarks[order[:rank] - 1]
+        return cls(low - spread, high + spread, center, stretch, kept, whitener)
+
+    def transform(self, rows: np.ndarray) -> np.ndarray:
+        """Return the float64 features of a few rows, one column for each landmark."""
+        return self._similarities(rows) @ self.whitener
+
+    def decision(self, X: np.ndarray, coef: np.ndarray) -> np.ndarray:
+        """Return `transform(X) @ coef` block by block, without forming the features."""
+        dual = self.whitener @ coef
+        step = max(64, _BLOCK_CELLS // max(self.landmarks.shape))
+        values = np.empty(X.shape[0])
+        for start in range(0, len(values), step):
+            values[start : start + step] = self._similarities(X[start : start + step]) @ dual
+        return values
+
+    def _similarities(self, rows: np.ndarray) -> np.ndarray:
+        # One cell far outside the sample's range would put its row out of every landmark's reach,
+        # and so erase what its other columns say.
+        scaled = (np.clip(rows, self.low, self.high) - self.center) * self.stretch
+        return _gaussian(scaled, self.landmarks)
+
+
+def _gaussian(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Return exp(−|a_i − b_j|²)."""
+    exponent = a @ (2 * b.T)
+    exponent -= np.einsum("ij,ij->i", a, a)[:, None]
+    exponent -= np.einsum("ij,ij->i", b, b)
+    return np.exp(exponent, out=exponent)
