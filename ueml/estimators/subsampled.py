@@ -1,0 +1,155 @@
+"""Logistic regression on a few well-chosen rows, weighted to stand for the whole table."""
+
+import warnings
+from functools import partial
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from ueml.estimators.base import BinaryClassifier, gather_rows, make_rng
+from ueml.estimators.kernel import RBFFeatures
+from ueml.sampling.calibration import calibrate
+from ueml.sampling.peers import fit_lcc, fit_osmac
+from ueml.sampling.sample import Model, Source, fit_uniform
+from ueml.sampling.uniform import draw_uniform
+from ueml.sampling.variance import independent_errors, stratified_errors
+from ueml.sampling.weighted_markov import fit_weighted_markov
+
+
+class SubsampledLogisticRegression(BinaryClassifier):
+    """Estimate the all-rows logistic regression from a uniform pilot and a few rounds of rows.
+
+    Each round draws the rows that the latest fit finds most informative, and all rounds are fitted
+    together. Probabilities are true to the table's class share. A table with no more rows than
+    `pilot_size + n_rounds * sample_size` is fitted whole.
+
+    Parameters
+    ----------
+    sampler : "markov_weighted" reads about ten rows for each that it keeps, however long the table
+        is. "osmac" and "lcc" read every row in every round. "uniform" fits `sample_size` rows once.
+    sample_size : rows added in each round: at most, or for "osmac" and "lcc" on average.
+    pilot_size : rows in the uniform pilot. Defaults to `sample_size`.
+    n_rounds : rounds after the pilot. With 0, the pilot's fit is the result.
+    C : the inverse strength of the L2 penalty, as in scikit-learn.
+    kernel : "linear", or "rbf" for Nyström features on columns standardised by the pilot.
+    n_landmarks, gamma : the RBF kernel's landmarks, and its width (by default 1/d).
+    random_state : None, a seed, a Generator or a RandomState.
+
+    Attributes
+    ----------
+    coef_, intercept_ : the model. With "rbf", `kernel_coef_` on `features_` replaces `coef_`.
+    sample_indices_ : the pilot's rows and then each round's. Only "lcc" can repeat a row.
+    sample_weights_ : their weights in the last fit, in rows of the table.
+    n_rows_fitted_, n_rows_read_ : the length of `sample_indices_`; the distinct rows of X read.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "sampler": [StrOptions({"markov_weighted", "osmac", "lcc", "uniform"})],
+        "sample_size": [Interval(Integral, 2, None, closed="left")],
+        "pilot_size": [Interval(Integral, 2, None, closed="left"), None],
+        "n_rounds": [Interval(Integral, 0, None, closed="left")],
+        "C": [Interval(Real, 0, np.inf, closed="right")],
+        "kernel": [StrOptions({"linear", "rbf"})],
+        "gamma": [Interval(Real, 0, None, closed="neither"), None],
+        "n_landmarks": [Interval(Integral, 1, None, closed="left")],
+        "random_state": ["random_state", np.random.Generator],
+    }
+
+    def __init__(
+        self,
+        sampler: str = "markov_weighted",
+        *,
+        sample_size: int = 500,
+        pilot_size: int | None = None,
+        n_rounds: int = 2,
+        C: float = 1.0,
+        kernel: str = "linear",
+        gamma: float | None = None,
+        n_landmarks: int = 300,
+        random_state: Any = None,
+    ) -> None:
+        self.sampler = sampler
+        self.sample_size = sample_size
+        self.pilot_size = pilot_size
+        self.n_rounds = n_rounds
+        self.C = C
+        self.kernel = kernel
+        self.gamma = gamma
+        self.n_landmarks = n_landmarks
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit the model. Of X, only the rows that the sampler reads are checked."""
+        X, y = self._validate_fit(X, y, scan=False)
+        rng = make_rng(self.random_state)
+        if self.sampler == "uniform":
+            pilot_size, n_rounds = self.sample_size, 0
+        else:
+            pilot_size, n_rounds = self.pilot_size or self.sample_size, self.n_rounds
+        rows = draw_uniform(y, pilot_size, rng)
+        self.features_ = None
+        if self.kernel == "rbf":
+            self.features_ = RBFFeatures.fit(
+                gather_rows(X, rows), rng, self.n_landmarks, self.gamma
+            )
+        if pilot_size + n_rounds * self.sample_size >= len(y):
+            rows, n_rounds = np.arange(len(y)), 0
+
+        source = self._source(X, y)
+        model = fit_uniform(source, rows, source.read(rows), self.C)
+        if n_rounds == 0:
+            self.n_rows_read_ = len(rows)
+            self._errors = partial(stratified_errors, model)
+        elif self.sampler == "markov_weighted":
+            model, read = fit_weighted_markov(
+                source, model, self.sample_size, n_rounds, self.C, rng
+            )
+            model, calibration = calibrate(source, model, read, self.C)
+            self.n_rows_read_ = len(read)
+            self._errors = partial(stratified_errors, model, calibration)
+        else:
+            fit_rounds = fit_osmac if self.sampler == "osmac" else fit_lcc
+            model = fit_rounds(source, model, self.sample_size, n_rounds, self.C, rng)
+            self.n_rows_read_ = len(y)
+            self._errors = partial(independent_errors, model)
+        self._keep(model)
+        return self
+
+    def _source(self, X: np.ndarray, y: np.ndarray) -> Source:
+        features, read = self.features_, partial(gather_rows, X)
+        if features is None:
+            scan = X.__getitem__ if X.dtype in (np.float32, np.float64) else read
+            return Source(read, scan, y, X.shape[1])
+        return Source(
+            lambda rows: features._similarities(read(rows)),
+            lambda part: features.transform(read(part)),
+            y,
+            len(features.landmarks),
+            features.whitener,
+        )
+
+    def _keep(self, model: Model) -> None:
+        for name in ("coef_", "kernel_coef_"):
+            vars(self).pop(name, None)
+        if self.features_ is None:
+            self.coef_ = model.fit.coef[None, :]
+        else:
+            self.kernel_coef_ = model.fit.coef
+        self.intercept_ = np.array([model.fit.intercept])
+        self.sample_indices_ = model.sample.rows
+        self.sample_weights_ = model.sample.weights
+        self.n_rows_fitted_ = len(model.sample.rows)
+        if not model.fit.converged:
+            warnings.warn(
+                "The fit did not converge: the sampled rows are separable, or nearly. Lower C.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+
+    def _decide(self, rows: np.ndarray) -> np.ndarray:
+        if self.features_ is None:
+            return super()._decide(rows)
+        return self.features_.decision(rows, self.kernel_coef_) + self.intercept_[0]
