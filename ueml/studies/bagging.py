@@ -1,0 +1,187 @@
+"""Simulated bagging beside its theory, and the best settings for a table's shape and signal."""
+
+import dataclasses
+import functools
+import itertools
+import math
+import zlib
+from typing import Any
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+from scipy.special import expit
+
+from ueml.errors import UserError
+from ueml.solvers.newton import fit_newton
+from ueml.theory.bagging import (
+    LAMBDA_RANGE,
+    BaggingPrediction,
+    NoFitError,
+    existence_boundary,
+    misclassification_rate,
+    predict_bagging,
+    solve_eta,
+)
+from ueml.theory.bagging_correlation import mean_cosine
+from ueml.theory.bagging_monte_carlo import monte_carlo_eta
+
+MAX_CELLS = 100_000_000
+CRITERIA = ("misclassification", "mse")
+PLAN_FRACTIONS = (0.25, 0.5, 0.8)
+PLAN_COUNTS = (10, 100, math.inf)
+_DECADES = (-4, -2.7, -1.7, -1, -0.5, 0, 0.5, 1.1, 2)
+
+
+def simulate_point(
+    n: int, p: int, c: float, kappa: float, lam: float, repeats: int, n_estimators: int
+) -> dict[str, Any]:
+    """Fit subsamples of `repeats` simulated tables, and return the row of `bagging.csv`.
+
+    With no signal and no penalty, as in Chang's Figure 1, a table gives two fits in the paper's
+    layout; so it does at c = 1, where all fits are alike. Otherwise it gives `n_estimators` fits
+    on uniform subsamples. A table with a separable subsample is counted in `separable`, one with
+    an unfinished fit in `unconverged`, and neither enters the means.
+    """
+    size = round(c * n)
+    where = f"bagging: the point n={n}, p={p}, c={c}, kappa={kappa}, lambda={lam}"
+    if not 1 <= size <= n or p < 2:
+        raise UserError(f"{where} needs p of at least 2, c at most 1 and c·n of at least 1.")
+    if n * p > MAX_CELLS:
+        raise UserError(f"{where} has over {MAX_CELLS:,} cells. Lower n and p in proportion.")
+    if n_estimators < 2:
+        raise UserError("bagging: n_estimators must be at least 2, for a correlation between fits.")
+    paper = kappa == lam == 0 or size == n
+    fits = 2 if paper else n_estimators
+    shared = max(round(size**2 / n), 2 * size - n, 1)
+    # Rounding to whole rows moves δ and the overlap; the theory gets the realised ones.
+    delta, overlap = size / p, (shared / size if paper else size / n)
+    values = (float(n), float(p), float(c), float(kappa), float(lam))
+    theory_rng, rng = np.random.default_rng(zlib.crc32(repr(values).encode())).spawn(2)
+
+    row: dict[str, Any] = {"n": n, "p": p, "c": c, "delta": delta, "kappa": kappa, "lambda": lam}
+    try:
+        row |= _predictions(delta, overlap, kappa, lam, fits, theory_rng)
+    except ValueError as error:
+        raise UserError(f"{where}: {error}") from error
+
+    # The rows are isotropic, so every direction of β* is alike.
+    truth = np.full(p, float(kappa))
+    measured, separable, unconverged = [], 0, 0
+    for _ in range(repeats):
+        X = rng.standard_normal((2 * size - shared if paper else n, p))
+        X /= math.sqrt(p)
+        y = rng.random(len(X)) < expit(X @ truth)
+        subsamples: list[Any] = (
+            [slice(size), slice(size - shared, None)]
+            if paper
+            else [rng.choice(n, size, replace=False) for _ in range(fits)]
+        )
+        C = 1 / (lam * delta) if lam else np.inf
+        coefs = []
+        for rows in subsamples:
+            fit = fit_newton(X[rows], y[rows], C=C, fit_intercept=False, tol=1e-8)
+            if not fit.converged:
+                separable += fit.separable
+                unconverged += not fit.separable
+                break
+            coefs.append(fit.coef)
+        else:
+            measured.append(_measure(np.array(coefs), kappa))
+
+    columns = np.array(measured).reshape(-1, 3).T
+    for suffix, column in zip(("", "_mse", "_misclassification"), columns, strict=True):
+        row[f"simulated{suffix}"] = float(column.mean()) if len(column) else None
+        row[f"simulated{suffix}_se"] = (
+            float(column.std(ddof=1) / math.sqrt(len(column))) if len(column) > 1 else None
+        )
+    return row | {
+        "separable": separable,
+        "unconverged": unconverged,
+        "repeats": repeats,
+        "n_estimators": fits,
+        "smallest_delta": 0.0 if lam else existence_boundary(kappa),
+    }
+
+
+def _predictions(
+    delta: float,
+    overlap: float,
+    kappa: float,
+    lam: float,
+    fits: int,
+    rng: np.random.Generator,
+) -> dict[str, float | None]:
+    names = (
+        "predicted",
+        "predicted_mse",
+        "predicted_misclassification",
+        "eta",
+        "eta_error",
+        "eta_monte_carlo",
+    )
+    try:
+        theory = predict_bagging(delta, overlap, kappa, lam, fits)
+    except NoFitError:
+        return dict.fromkeys(names)
+    finer = solve_eta(overlap, kappa, theory.alpha, theory.sigma, theory.gamma, order=12)
+    sampled = monte_carlo_eta(delta, overlap, kappa, lam, random_state=rng)
+    values = (
+        theory.correlation,
+        theory.mse,
+        theory.misclassification,
+        theory.eta,
+        abs(theory.eta - finer),
+        sampled,
+    )
+    return dict(zip(names, values, strict=True))
+
+
+def _measure(coefs: np.ndarray, kappa: float) -> tuple[float, float, float]:
+    """Return the fits' correlation, and their average's squared error and exact error rate."""
+    average = coefs.mean(axis=0)
+    cosine = average.mean() / math.sqrt(np.mean(average**2))
+    error = float(np.mean((average - kappa) ** 2))
+    return mean_cosine(coefs), error, misclassification_rate(kappa, cosine)
+
+
+def plan_key(criterion: str, c: float = 1, n_estimators: float = 1) -> str:
+    """Return the key of a plan's lowest error; with "_lambda" added, of the λ that gives it."""
+    return f"{criterion}_ridge" if c == 1 else f"{criterion}_c{c:g}_m{n_estimators:g}"
+
+
+def plan_bagging(n_over_p: float, kappa: float) -> dict[str, float]:
+    """Tune λ, by the theory, for one ridge fit on all rows and for each c and number of fits.
+
+    The row has each one's lowest misclassification and squared error, under `plan_key`.
+    """
+    if not kappa > 0:
+        raise ValueError(f"A plan needs a signal: kappa must be above 0; got {kappa}.")
+    row = {"n_over_p": n_over_p, "kappa": kappa, "bayes": misclassification_rate(kappa, 1.0)}
+    for c in (1, *PLAN_FRACTIONS):
+        row |= _tune_penalty(n_over_p, c, kappa)
+    return row
+
+
+def _tune_penalty(n_over_p: float, c: float, kappa: float) -> dict[str, float]:
+    """Locate each minimum on a spline through a few values of λ, then evaluate it exactly."""
+
+    def penalty(decades: float) -> float:
+        # At 0 decades the penalty is the log of a normal prior with β*'s own variance.
+        return float(np.clip(10**decades / (n_over_p * kappa**2), *LAMBDA_RANGE))
+
+    @functools.cache
+    def solve(decades: float) -> BaggingPrediction:
+        return predict_bagging(c * n_over_p, c, kappa, penalty(decades))
+
+    def error(decades: float, criterion: str, count: float) -> float:
+        return getattr(dataclasses.replace(solve(decades), n_estimators=count), criterion)
+
+    fine = np.linspace(_DECADES[0], _DECADES[-1], 301)
+    row = {}
+    for criterion, count in itertools.product(CRITERIA, PLAN_COUNTS if c < 1 else (1,)):
+        errors = [error(decades, criterion, count) for decades in _DECADES]
+        located = fine[CubicSpline(_DECADES, np.log(errors))(fine).argmin()]
+        lowest, best = min((error(at, criterion, count), at) for at in (located, *_DECADES))
+        key = plan_key(criterion, c, count)
+        row[key], row[f"{key}_lambda"] = lowest, penalty(best)
+    return row
