@@ -5,7 +5,7 @@ Run `python benchmarks/markov.py`. Both sides use one thread, and fit the paper'
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -13,9 +13,10 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from ueml import MarkovLogisticRegression
+from ueml.sampling.uniform import draw_uniform
 
 SIZE = 500
-REPEATS = 40
+REPEATS = 25
 # Rows, columns and the intercept of the true model; −6 leaves about 1% positives.
 CASES = [
     (1_000, 10, 0),
@@ -31,16 +32,15 @@ CASES = [
 def python_loop(X: np.ndarray, y: np.ndarray, seed: int) -> None:
     """The chain as a careful user would write it: only candidates are scored."""
     rng = np.random.default_rng(seed)
-    sample = rng.choice(len(y), SIZE, replace=False)
-    while len(set(y[sample])) < 2:
-        sample = rng.choice(len(y), SIZE, replace=False)
-    model = LogisticRegression().fit(X[sample], y[sample])
+    pilot = draw_uniform(y, SIZE, rng)
+    model = LogisticRegression().fit(X[pilot], y[pilot])
     for _ in range(2):
         coef, intercept = model.coef_[0], float(model.intercept_[0])
-        sample, counts, rejections = [], [0, 0], 0
+        sample: list[int] = []
+        counts, rejections = [0, 0], 0
         label, margin, loss = None, -math.inf, math.inf
         while len(sample) < SIZE:
-            row = rng.integers(len(y))
+            row = int(rng.integers(len(y)))
             new_label = int(y[row])
             new_margin = (2 * new_label - 1) * (float(X[row] @ coef) + intercept)
             new_loss = math.log1p(math.exp(-new_margin))
@@ -62,7 +62,7 @@ def ours(X: np.ndarray, y: np.ndarray, seed: int, calibrate: bool = False) -> No
     MarkovLogisticRegression(SIZE, calibrate=calibrate, random_state=seed).fit(X, y)
 
 
-def milliseconds(fits: list[Callable[[int], None]]) -> np.ndarray:
+def milliseconds(fits: Sequence[Callable[[int], None]]) -> np.ndarray:
     """Return each fit's median time over seeds, taking turns so that all meet the same machine."""
     times = np.empty((REPEATS, len(fits)))
     for seed in range(REPEATS):

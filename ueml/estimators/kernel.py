@@ -41,7 +41,7 @@ class RBFFeatures:
         center, spread = sample.mean(axis=0), sample.std(axis=0)
         varies = (high > low) & (spread > 0)
         if gamma is None:
-            gamma = 1 / max(1, np.count_nonzero(varies))
+            gamma = 1 / max(1, int(varies.sum()))
         stretch = np.divide(np.sqrt(gamma), spread, out=np.zeros_like(spread), where=varies)
         chosen = rng.choice(len(sample), min(n_landmarks, len(sample)), replace=False)
         landmarks = (sample[chosen] - center) * stretch

@@ -20,6 +20,8 @@ from ueml.solvers.newton import fit_newton
 DRAWS_PER_ROW = 20_000
 # Calibration may flatten the fit, but never turn its ranking round.
 _LEAST_SLOPE = 0.01
+# On the mean loss. The solver still takes the step that promises less, so far less is left.
+_TOLERANCE = 1e-7
 
 
 class MarkovLogisticRegression(BinaryClassifier):
@@ -132,7 +134,7 @@ class MarkovLogisticRegression(BinaryClassifier):
             model = slope * model
             model[-1] += shift + prior_shift(np.count_nonzero(y) / len(y), pilot_share)
         for name in ("coef_", "kernel_coef_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if self.features_ is None:
             self.coef_ = model[None, :-1]
         else:
@@ -146,7 +148,7 @@ class MarkovLogisticRegression(BinaryClassifier):
     def _fit_sample(self, rows: np.ndarray, y: np.ndarray, start: np.ndarray | None) -> np.ndarray:
         """Return the coefficients and then the intercept."""
         design = rows if self.features_ is None else self.features_.transform(rows)
-        fit = fit_newton(design, y, C=self.C, start=start)
+        fit = fit_newton(design, y, C=self.C, start=start, tol=_TOLERANCE)
         if not fit.converged:
             reason = "is separable: give a finite C" if fit.separable else "did not converge"
             warnings.warn(f"The fit of a sample {reason}.", ConvergenceWarning, stacklevel=3)

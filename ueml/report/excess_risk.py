@@ -47,8 +47,8 @@ def _slopes(name: str, problem: dict[str, Any]) -> str:
         f"{slope['iid']} for iid rows, {slope['markov_raw']} for the paper's Markov fit and "
         f"{slope['markov']} once that is calibrated. At the largest size the paper's fit has "
         f"{loss:,.1f} times the excess log-loss of iid rows, and {error:,.1f} times their excess "
-        f"misclassification. The calibrated fit has {equal:,.1f} times the excess log-loss of 3m iid "
-        "rows, which is as many as it fits in all."
+        f"misclassification. The calibrated fit has {equal:,.1f} times the excess log-loss of 3m "
+        "iid rows, which is as many as it fits in all."
     )
 
 
@@ -110,8 +110,8 @@ def _figure(result: dict[str, Any]) -> Figure:
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
     caption = (
         f"Mean excess risk over {result['repeats']} tables, ± one standard error. The bound holds "
-        f"with probability {1 - result['delta']:.0%}. A Markov fit also uses a pilot and an earlier "
-        "round, each of m rows."
+        f"with probability {1 - result['delta']:.0%}. A Markov fit also uses a pilot and an "
+        "earlier round, each of m rows."
     )
     return Figure("excess_risk", caption, figure)
 
