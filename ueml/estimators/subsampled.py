@@ -1,6 +1,7 @@
 """Logistic regression on a few well-chosen rows, weighted to stand for the whole table."""
 
 import warnings
+from collections.abc import Callable
 from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
@@ -8,10 +9,11 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.validation import check_is_fitted
 
 from ueml.estimators.base import BinaryClassifier, gather_rows, make_rng
 from ueml.estimators.kernel import RBFFeatures
-from ueml.sampling.calibration import calibrate
+from ueml.sampling.calibration import LEAST_ROWS_PER_COLUMN, calibrate
 from ueml.sampling.peers import fit_lcc, fit_osmac
 from ueml.sampling.sample import Model, Source, fit_uniform
 from ueml.sampling.uniform import draw_uniform
@@ -95,28 +97,55 @@ class SubsampledLogisticRegression(BinaryClassifier):
             self.features_ = RBFFeatures.fit(
                 gather_rows(X, rows), rng, self.n_landmarks, self.gamma
             )
-        if pilot_size + n_rounds * self.sample_size >= len(y):
+        if int(pilot_size) + int(n_rounds) * int(self.sample_size) >= len(y):
             rows, n_rounds = np.arange(len(y)), 0
 
         source = self._source(X, y)
-        model = fit_uniform(source, rows, source.read(rows), self.C)
-        if n_rounds == 0:
-            self.n_rows_read_ = len(rows)
-            self._errors = partial(stratified_errors, model)
-        elif self.sampler == "markov_weighted":
-            model, read = fit_weighted_markov(
-                source, model, self.sample_size, n_rounds, self.C, rng
-            )
-            model, calibration = calibrate(source, model, read, self.C)
-            self.n_rows_read_ = len(read)
-            self._errors = partial(stratified_errors, model, calibration)
+        pilot = fit_uniform(source, rows, self.C)
+        model, errors, self.n_rows_read_ = self._run_rounds(source, pilot, n_rounds, rng)
+        if not model.fit.converged:
+            reason = "is separable: give a finite C" if model.fit.separable else "did not converge"
+            warnings.warn(f"The fit of the sample {reason}.", ConvergenceWarning, stacklevel=2)
+
+        for name in ("coef_", "kernel_coef_", "_errors"):
+            vars(self).pop(name, None)
+        if self.features_ is None:
+            self.coef_ = model.fit.coef[None, :]
+            # Put off until asked for: on a wide table they cost more than the fit.
+            self._errors = partial(errors, model)
         else:
-            fit_rounds = fit_osmac if self.sampler == "osmac" else fit_lcc
-            model = fit_rounds(source, model, self.sample_size, n_rounds, self.C, rng)
-            self.n_rows_read_ = len(y)
-            self._errors = partial(independent_errors, model)
-        self._keep(model)
+            self.kernel_coef_ = model.fit.coef
+        self.intercept_ = np.array([model.fit.intercept])
+        self.sample_indices_ = model.sample.rows
+        self.sample_weights_ = model.sample.weights
+        self.n_rows_fitted_ = len(model.sample.rows)
         return self
+
+    def standard_errors(self) -> np.ndarray:
+        """Return the standard errors of the coefficients and then of the intercept.
+
+        They count the noise of the draws as well as that of the table itself.
+        """
+        check_is_fitted(self)
+        if self.features_ is not None:
+            raise ValueError('Standard errors need kernel="linear".')
+        return self._errors()
+
+    def _run_rounds(
+        self, source: Source, pilot: Model, n_rounds: int, rng: np.random.Generator
+    ) -> tuple[Model, Callable[[Model], np.ndarray], int]:
+        """Return the last fit, the formula for its standard errors, and the count of rows read."""
+        if n_rounds == 0:
+            return pilot, stratified_errors, len(pilot.sample.rows)
+        settings = (source, pilot, int(self.sample_size), n_rounds, self.C, rng)
+        if self.sampler != "markov_weighted":
+            fit_rounds = fit_osmac if self.sampler == "osmac" else fit_lcc
+            return fit_rounds(*settings), independent_errors, len(source.y)
+        model, read = fit_weighted_markov(*settings)
+        if len(model.sample.rows) < LEAST_ROWS_PER_COLUMN * source.width:
+            return model, independent_errors, len(read)
+        model, calibration = calibrate(source, model, read, self.C)
+        return model, partial(stratified_errors, calibration=calibration), len(read)
 
     def _source(self, X: np.ndarray, y: np.ndarray) -> Source:
         features, read = self.features_, partial(gather_rows, X)
@@ -130,24 +159,6 @@ class SubsampledLogisticRegression(BinaryClassifier):
             len(features.landmarks),
             features.whitener,
         )
-
-    def _keep(self, model: Model) -> None:
-        for name in ("coef_", "kernel_coef_"):
-            vars(self).pop(name, None)
-        if self.features_ is None:
-            self.coef_ = model.fit.coef[None, :]
-        else:
-            self.kernel_coef_ = model.fit.coef
-        self.intercept_ = np.array([model.fit.intercept])
-        self.sample_indices_ = model.sample.rows
-        self.sample_weights_ = model.sample.weights
-        self.n_rows_fitted_ = len(model.sample.rows)
-        if not model.fit.converged:
-            warnings.warn(
-                "The fit did not converge: the sampled rows are separable, or nearly. Lower C.",
-                ConvergenceWarning,
-                stacklevel=3,
-            )
 
     def _decide(self, rows: np.ndarray) -> np.ndarray:
         if self.features_ is None:

@@ -1,4 +1,4 @@
-"""Calibration of a sample's weights to the gradient of all the rows read (Deville and Särndal 1992).
+"""Calibration (Deville and Särndal 1992) of a sample's weights to the gradient of all rows read.
 
 Where the signal is weak every row is about equally informative, and no choice of rows beats a
 uniform one by much. Weights that also reproduce the gradient of the rejected rows do.
@@ -11,6 +11,8 @@ import numpy as np
 from ueml.sampling.curvature import Curvature, affine, total
 from ueml.sampling.sample import Model, Sample, Source, measure_dilution, refit
 
+# Each column is a constraint on the weights. With fewer rows, meeting them harms the fit.
+LEAST_ROWS_PER_COLUMN = 3
 # The ridge, as a share of the gradient's sampling variance, that keeps the weights from chasing a
 # direction which few rows of the sample have.
 _SLACK = 0.1
@@ -35,7 +37,7 @@ class Calibration:
         return Curvature(model.sample.Z, noise + slack * model.bends, slack * model.ridge)
 
     def weights(self, gradient: np.ndarray) -> np.ndarray:
-        """Return positive weights near the sample's own, with Σ weights·(y − p)·x near `gradient`."""
+        """Return weights near the sample's own, with Σ weights·(y − p)·x near `gradient`."""
         sample, residuals = self.model.sample, self.model.residuals
         shortfall = gradient - total(sample.Z, sample.weights * residuals)
         multipliers = self.normal_equations().solve(shortfall[:, None])[:, 0]

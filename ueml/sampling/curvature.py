@@ -9,12 +9,12 @@ _PROBES = 24
 
 
 class Curvature:
-    """H = Σ weights·x·xᵀ + ridge·I over rows x = (Z's row, 1), with no ridge on the intercept.
+    """H = Σ weights·x·xᵀ + diag(ridge) over rows x = (Z's row, 1), with no ridge on the intercept.
 
     A vector holds the coefficients and then the intercept.
     """
 
-    def __init__(self, Z: np.ndarray, weights: np.ndarray, ridge: float) -> None:
+    def __init__(self, Z: np.ndarray, weights: np.ndarray, ridge: np.ndarray) -> None:
         # Centring parts the intercept from the columns.
         self.total = weights.sum()
         self.centre = weights @ Z / self.total

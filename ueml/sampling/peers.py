@@ -5,6 +5,8 @@ import numpy as np
 from ueml.sampling.sample import Model, Sample, Source, refit
 
 _UNIFORM_SHARE = 0.1
+# Keeps every score above zero in float32.
+_LARGEST_MARGIN = 30.0
 
 
 def fit_osmac(
@@ -17,12 +19,16 @@ def fit_osmac(
     """
     model, chances = pilot, []
     piloted = np.bincount(pilot.sample.y) / source.counts
+    norms = np.empty(len(source.y), dtype=np.float32)
     for _ in range(n_rounds):
-        scores = _score_table(source, model, by_norm=True)
-        scores += _UNIFORM_SHARE / (1 - _UNIFORM_SHARE) * scores.mean()
         held = model.sample.rows
+        if len(held) == len(norms):
+            break
+        scores = _score_table(source, model, None if chances else norms)
+        scores *= norms
+        scores += _UNIFORM_SHARE / (1 - _UNIFORM_SHARE) * scores.mean()
         own, scores[held] = scores[held], 0.0
-        scale = _scale_to(scores, size)
+        scale = _scale_to(scores, min(size, len(scores) - len(held)))
         new = _draw_poisson(scores, scale, rng)
         scores[held] = own
         chances.append((scores, scale))
@@ -50,7 +56,7 @@ def fit_lcc(
     # The rows' information as a share of the table's: a round adds c/2.
     share = 1 / pilot.dilution
     for _ in range(n_rounds):
-        scores = _score_table(source, model, by_norm=False)
+        scores = _score_table(source, model)
         c = _scale_to(scores, size)
         new = _draw_poisson(scores, c, rng)
         Z = source.read(new)
@@ -63,18 +69,21 @@ def fit_lcc(
     return model
 
 
-def _score_table(source: Source, model: Model, *, by_norm: bool) -> np.ndarray:
+def _score_table(source: Source, model: Model, norms: np.ndarray | None = None) -> np.ndarray:
+    """Return |y − p| for every row. The same pass fills `norms`, if given, with ‖(x, 1)‖."""
     scores = np.empty(len(source.y), dtype=np.float32)
     for part in source.blocks(len(scores)):
         Z = source.scan(part)
         with np.errstate(over="ignore", invalid="ignore"):
             margins = Z @ model.fit.coef.astype(Z.dtype) + model.fit.intercept
-            norms = np.sqrt(np.einsum("ij,ij->i", Z, Z) + 1) if by_norm else 1.0
-            if not np.isfinite((margins + norms).sum()):
-                source.read(np.arange(part.start, part.start + len(Z)))
-                raise ValueError("X holds values too large to square. Rescale its columns.")
+            if norms is not None:
+                norms[part] = np.sqrt(np.einsum("ij,ij->i", Z, Z) + 1)
+        if not (np.isfinite(margins).all() and (norms is None or np.isfinite(norms[part]).all())):
+            # This names the cell if it is NaN or infinite.
+            source.read(np.arange(part.start, part.start + len(Z)))
+            raise ValueError("X holds values too large to square. Rescale its columns.")
         margins *= 2 * source.y[part] - 1
-        scores[part] = norms / (1 + np.exp(np.clip(margins, -30, 30)))
+        scores[part] = 1 / (1 + np.exp(np.minimum(margins, _LARGEST_MARGIN)))
     return scores
 
 

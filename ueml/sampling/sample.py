@@ -1,7 +1,7 @@
 """What every sampler shares: the table as it may read it, a weighted sample, and its fit."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,7 @@ from ueml.solvers.newton import Fit, fit_newton
 
 # A block of this many cells stays in the processor's cache.
 _BLOCK_CELLS = 2**17
+_ROWS_PER_COEFFICIENT = 10
 
 
 @dataclass(frozen=True)
@@ -66,15 +67,17 @@ class Sample:
 
 @dataclass(frozen=True)
 class Model:
-    """The minimiser of Σ weights·loss + ridge·‖coef‖²/2 on a sample.
+    """The minimiser of Σ weights·loss + Σ ridge·coef²/2 on a sample.
 
     Its covariance is about `dilution`·H⁻¹: the sample tells as much as 1/`dilution` of the table.
+    `spans` are the squared ranges of the pilot's columns, up to 1.
     """
 
     sample: Sample
     fit: Fit
-    ridge: float
+    ridge: np.ndarray
     dilution: float
+    spans: np.ndarray
 
     @cached_property
     def beta(self) -> np.ndarray:
@@ -100,42 +103,62 @@ class Model:
         return self.curvature.probes(np.random.default_rng(0))
 
     @cached_property
-    def precision(self) -> float:
-        """MacKay's (1992) estimate of 1/(the coefficients' mean square), from this fit."""
+    def freedom(self) -> float:
+        """The effective number of coefficients: the sum of the rows' leverages."""
         moves = self.curvature.root @ self.probes[:-1]
-        size = self.fit.coef @ self.fit.coef
-        return float(np.vdot(moves, moves) / size) if size > 0 else np.inf
+        return float(np.vdot(moves, moves))
 
 
-def fit_uniform(source: Source, rows: np.ndarray, Z: np.ndarray, C: float) -> Model:
+def fit_uniform(source: Source, rows: np.ndarray, C: float) -> Model:
     """Return the plain fit on uniform rows, with its intercept moved to the table's class share."""
-    y, dilution = source.y[rows], len(source.y) / len(rows)
+    Z, y, dilution = source.read(rows), source.y[rows], len(source.y) / len(rows)
     shift = prior_shift(source.counts[1] / len(source.y), np.count_nonzero(y) / len(y))
     sample = Sample(rows, Z, y, np.full(len(y), dilution), -shift)
-    return Model(sample, fit_newton(Z, y, C=C, offset=-shift), dilution / C, dilution)
+    # Kernel features need no spans: their units are the kernel's own.
+    spans = np.ones(source.width)
+    if source.basis is None:
+        ranges = np.minimum(np.ptp(Z, axis=0), 1.0)
+        spans[ranges > 0] = ranges[ranges > 0] ** 2
+    fit = fit_newton(Z, y, C=C, offset=-shift)
+    return Model(sample, fit, np.full(source.width, dilution / C), dilution, spans)
 
 
 def refit(sample: Sample, previous: Model, C: float, dilution: float | None = None) -> Model:
     """Fit a weighted sample, starting from the previous model.
 
     The table's own penalty, 1/C, would leave a small sample nearly unpenalised. So the penalty is
-    that of a table as informative as the sample, relaxed towards 1/C if the coefficients are
-    clearly larger than C allows.
+    that of a table as informative as the sample, relaxed towards 1/C where it would bias the fit:
+    if the coefficients are clearly larger than C allows, and for columns in small units.
     """
     if dilution is None:
         dilution = measure_dilution(sample.weights, sample.residuals(previous.beta))
-    ridge = max(1 / C, dilution * min(1 / C, previous.precision))
+    ridge = 1 / C + (dilution - 1) * _prior_precision(previous, C) * previous.spans
+    # The solver has one penalty for all columns, so the columns are rescaled to suit it.
+    scale = np.sqrt(C * ridge) if C < np.inf else np.ones(len(ridge))
     fit = fit_newton(
-        sample.Z,
+        sample.Z / scale,
         sample.y,
-        C=1 / ridge if ridge else np.inf,
+        C=C,
         weights=sample.weights,
         offset=sample.offset,
         # Coefficients that were heading for infinity are a worse start than none.
-        start=None if previous.fit.separable else previous.beta,
+        start=None if previous.fit.separable else previous.beta * np.append(scale, 1.0),
         tol=1e-8,
     )
-    return Model(sample, fit, ridge, dilution)
+    return Model(sample, replace(fit, coef=fit.coef / scale), ridge, dilution, previous.spans)
+
+
+def _prior_precision(model: Model, C: float) -> float:
+    """Return MacKay's (1992) estimate of 1/(the coefficients' mean square), at most 1/C.
+
+    The limit is lifted for a sample with too few rows for its columns, which 1/C lets overfit.
+    """
+    size = model.spans @ model.fit.coef**2
+    if C == np.inf or size == 0:
+        return 1 / C
+    estimate = model.freedom / size
+    crowded = _ROWS_PER_COEFFICIENT * model.freedom > len(model.sample.rows)
+    return estimate if crowded else min(1 / C, estimate)
 
 
 def measure_dilution(weights: np.ndarray, residuals: np.ndarray) -> float:

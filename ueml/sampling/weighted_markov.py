@@ -29,11 +29,12 @@ def influence(guide: np.ndarray, dilution: float, Z: np.ndarray, y: np.ndarray) 
 
 def walk(targets: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
     """Return the steps at which a chain accepts, with chance min(1, target/current target)."""
-    accepted, current = [], 0.0
-    for step, (target, uniform) in enumerate(zip(targets.tolist(), uniforms.tolist(), strict=True)):
-        if uniform * current <= target:
+    # Plain Python: importing Numba would cost a process as much as a thousand of these walks.
+    accepted, current, values = [], 0.0, targets.tolist()
+    for step, bar in enumerate((targets / uniforms).tolist()):
+        if bar >= current:
             accepted.append(step)
-            current = target
+            current = values[step]
     return np.array(accepted)
 
 
@@ -50,7 +51,7 @@ class Chain:
     def run(
         cls, scores: np.ndarray, size: int, rng: np.random.Generator
     ) -> tuple[Self, np.ndarray]:
-        """Propose each row once, in random order; return the chain and at most `size` of its visits."""
+        """Propose each row once, in random order; return the chain and up to `size` visits."""
         # A row at the cap is sure to be kept. A higher target would only hold the chain up.
         cap = np.inf
         for _ in range(8):
@@ -59,7 +60,7 @@ class Chain:
         floor = _FLOOR * mean
         order = rng.permutation(len(scores))
         targets = np.minimum(scores[order] + floor, cap)
-        steps = walk(targets, rng.random(len(targets)))
+        steps = walk(targets, 1 - rng.random(len(targets)))
         stays = np.diff(steps, append=len(targets))
         rising = np.argsort(targets[steps])
         steps = steps[rising]
