@@ -108,7 +108,7 @@ class SubsampledLogisticRegression(BinaryClassifier):
             warnings.warn(f"The fit of the sample {reason}.", ConvergenceWarning, stacklevel=2)
 
         for name in ("coef_", "kernel_coef_", "_errors"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if self.features_ is None:
             self.coef_ = model.fit.coef[None, :]
             # Put off until asked for: on a wide table they cost more than the fit.

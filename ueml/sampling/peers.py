@@ -17,7 +17,8 @@ def fit_osmac(
     The draws are Poisson, which is more efficient than the paper's draws with replacement (Wang
     2019), and mixed with 10% of uniform ones.
     """
-    model, chances = pilot, []
+    model = pilot
+    chances: list[tuple[np.ndarray, float]] = []
     piloted = np.bincount(pilot.sample.y) / source.counts
     norms = np.empty(len(source.y), dtype=np.float32)
     for _ in range(n_rounds):
@@ -91,7 +92,7 @@ def _scale_to(scores: np.ndarray, size: int) -> float:
     """Return c with Σ min(1, c·scores) = size."""
     scale = size / float(scores.sum())
     sure = 0
-    while (count := np.count_nonzero(capped := scores >= 1 / scale)) > sure and count < size:
+    while (count := int(np.count_nonzero(capped := scores >= 1 / scale))) > sure and count < size:
         sure, scale = count, (size - count) / float(scores[~capped].sum())
     return scale
 

@@ -134,7 +134,7 @@ def refit(sample: Sample, previous: Model, C: float, dilution: float | None = No
         dilution = measure_dilution(sample.weights, sample.residuals(previous.beta))
     ridge = 1 / C + (dilution - 1) * _prior_precision(previous, C) * previous.spans
     # The solver has one penalty for all columns, so the columns are rescaled to suit it.
-    scale = np.sqrt(C * ridge) if C < np.inf else np.ones(len(ridge))
+    scale = np.sqrt(C * ridge) if np.isfinite(C) else np.ones(len(ridge))
     fit = fit_newton(
         sample.Z / scale,
         sample.y,
@@ -154,7 +154,7 @@ def _prior_precision(model: Model, C: float) -> float:
     The limit is lifted for a sample with too few rows for its columns, which 1/C lets overfit.
     """
     size = model.spans @ model.fit.coef**2
-    if C == np.inf or size == 0:
+    if np.isinf(C) or size == 0:
         return 1 / C
     estimate = model.freedom / size
     crowded = _ROWS_PER_COEFFICIENT * model.freedom > len(model.sample.rows)

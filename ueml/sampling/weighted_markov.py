@@ -52,11 +52,12 @@ class Chain:
         cls, scores: np.ndarray, size: int, rng: np.random.Generator
     ) -> tuple[Self, np.ndarray]:
         """Propose each row once, in random order; return the chain and up to `size` visits."""
-        # A row at the cap is sure to be kept. A higher target would only hold the chain up.
-        cap = np.inf
+        # Past about (proposals for each row kept) × the mean, a row is sure to be kept, and a
+        # higher target would only hold the chain up.
+        cap, ratio = np.inf, 1 + 1.5 * max(0, len(scores) / size - 1)
         for _ in range(8):
             mean = np.minimum(scores, cap).mean()
-            cap = max(1, len(scores) / size) * mean
+            cap = ratio * mean
         floor = _FLOOR * mean
         order = rng.permutation(len(scores))
         targets = np.minimum(scores[order] + floor, cap)
