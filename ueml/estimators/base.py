@@ -73,6 +73,9 @@ class BinaryClassifier(ClassifierMixin, BaseEstimator):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return the log-odds of `classes_[1]`."""
+        return self._decide_table(X)
+
+    def _decide_table(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         X = self._validate_table(X, reset=False)
         if sparse.issparse(X):
@@ -84,12 +87,12 @@ class BinaryClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the probabilities of the classes, in the order of `classes_`."""
-        odds = self.decision_function(X)
+        odds = self._decide_table(X)
         return expit(np.column_stack([-odds, odds]))
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
         """Return the logarithms of `predict_proba`, accurate also where that rounds to 0."""
-        odds = self.decision_function(X)
+        odds = self._decide_table(X)
         return -np.logaddexp(0, np.column_stack([odds, -odds]))
 
     def predict(self, X: Any) -> np.ndarray:

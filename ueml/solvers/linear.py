@@ -7,9 +7,11 @@ from scipy.linalg.lapack import dpotrf, dpotrs
 
 Operator = Callable[[np.ndarray], np.ndarray]
 
+TOO_LARGE = "X holds values too large to square. Rescale its columns."
 
-def invert(hessian: np.ndarray, damping: float = 1e-14) -> Operator:
-    """Return v -> (H + damping·diag H)⁻¹v, with more damping where H is singular.
+
+def factorise(hessian: np.ndarray, damping: float = 1e-14) -> np.ndarray:
+    """Return L, in the lower triangle, with LLᵀ = H + damping·diag H; more damping if it must.
 
     Damping in proportion to the diagonal leaves the result independent of the columns' units.
     """
@@ -18,18 +20,22 @@ def invert(hessian: np.ndarray, damping: float = 1e-14) -> Operator:
         damped = hessian.copy()
         damped.ravel()[:: len(diagonal) + 1] = diagonal * (1 + damping) + (diagonal == 0)
         factor, failed = dpotrf(damped.T, lower=True, clean=False, overwrite_a=True)
-        if not failed:
-            break
+        if not failed and factor.trace() < np.inf:
+            return factor
         damping *= 100
-    if failed or not factor[-1, -1] < np.inf:
-        raise ValueError("X holds values too large to square. Rescale its columns.")
+    raise ValueError(TOO_LARGE)
+
+
+def invert(hessian: np.ndarray, damping: float = 1e-14) -> Operator:
+    """Return v -> H⁻¹v, damped as in `factorise`."""
+    factor = factorise(hessian, damping)
     return lambda vector: dpotrs(factor, vector, lower=True)[0]
 
 
 def conjugate_gradients(
     multiply: Operator, precondition: Operator, target: np.ndarray, cut: float, max_iter: int
 ) -> tuple[np.ndarray, int]:
-    """Solve H·x = target until the residual is `cut` times its start; return x and the iterations."""
+    """Solve H·x = target to `cut` times the first residual; return x and the products taken."""
     solution = np.zeros_like(target)
     residual = target.copy()
     direction = precondition(residual)
