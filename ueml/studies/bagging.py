@@ -1,7 +1,5 @@
 """Simulated bagging beside its theory, and the best settings for a table's shape and signal."""
 
-import dataclasses
-import functools
 import itertools
 import math
 import zlib
@@ -9,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from scipy.interpolate import CubicSpline
+from scipy.optimize import minimize_scalar
 from scipy.special import expit
 
 from ueml.errors import UserError
@@ -163,25 +162,32 @@ def plan_bagging(n_over_p: float, kappa: float) -> dict[str, float]:
 
 
 def _tune_penalty(n_over_p: float, c: float, kappa: float) -> dict[str, float]:
-    """Locate each minimum on a spline through a few values of λ, then evaluate it exactly."""
+    """Search for each best λ on splines of the solution, and evaluate the theory exactly there.
+
+    The errors have sharp minima, but α, σ and η are gentle in log λ, and one set serves every M.
+    """
 
     def penalty(decades: float) -> float:
         # At 0 decades the penalty is the log of a normal prior with β*'s own variance.
         return float(np.clip(10**decades / (n_over_p * kappa**2), *LAMBDA_RANGE))
 
-    @functools.cache
-    def solve(decades: float) -> BaggingPrediction:
-        return predict_bagging(c * n_over_p, c, kappa, penalty(decades))
+    def solve(decades: float, count: float = 1) -> BaggingPrediction:
+        return predict_bagging(c * n_over_p, c, kappa, penalty(decades), count)
 
-    def error(decades: float, criterion: str, count: float) -> float:
-        return getattr(dataclasses.replace(solve(decades), n_estimators=count), criterion)
+    solved = [solve(decades) for decades in _DECADES]
+    spline = CubicSpline(_DECADES, np.log([[s.alpha, s.sigma, s.gamma, s.eta] for s in solved]))
 
-    fine = np.linspace(_DECADES[0], _DECADES[-1], 301)
+    def rough_error(decades: float, criterion: str, count: float) -> float:
+        alpha, sigma, gamma, eta = np.exp(spline(decades))
+        return getattr(BaggingPrediction(alpha, sigma, gamma, eta, kappa, count), criterion)
+
     row = {}
     for criterion, count in itertools.product(CRITERIA, PLAN_COUNTS if c < 1 else (1,)):
-        errors = [error(decades, criterion, count) for decades in _DECADES]
-        located = fine[CubicSpline(_DECADES, np.log(errors))(fine).argmin()]
-        lowest, best = min((error(at, criterion, count), at) for at in (located, *_DECADES))
+        nearest = np.argmin([rough_error(decades, criterion, count) for decades in _DECADES])
+        around = _DECADES[max(0, nearest - 1) : nearest + 2]
+        best = minimize_scalar(
+            rough_error, bounds=(around[0], around[-1]), args=(criterion, count)
+        ).x
         key = plan_key(criterion, c, count)
-        row[key], row[f"{key}_lambda"] = lowest, penalty(best)
+        row[key], row[f"{key}_lambda"] = getattr(solve(best, count), criterion), penalty(best)
     return row
