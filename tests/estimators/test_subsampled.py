@@ -1,13 +1,15 @@
 import pickle
+import warnings
 
 import numpy as np
 import pytest
 import statsmodels.api as sm
 from scipy.special import expit
 from sklearn.base import clone
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.exceptions import ConvergenceWarning, SkipTestWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
+from sklearn.utils.estimator_checks import check_estimator
 
 from ueml import SubsampledLogisticRegression as Subsampled
 from ueml.sampling.uniform import draw_uniform
@@ -195,7 +197,9 @@ def test_separable_rows_are_reported_only_without_a_penalty(sampler):
     y = X[:, 0] > 0
     assert Subsampled(sampler, random_state=0).fit(X, y).score(X, y) > 0.97
     with pytest.warns(ConvergenceWarning, match="separable"):
-        Subsampled(sampler, C=np.inf, random_state=0).fit(X, y)
+        model = Subsampled(sampler, C=np.inf, random_state=0).fit(X, y)
+    with pytest.raises(ValueError, match="converged"):
+        model.summary()
 
 
 def test_a_memory_mapped_table_gives_the_same_fit(tmp_path):
@@ -206,6 +210,12 @@ def test_a_memory_mapped_table_gives_the_same_fit(tmp_path):
         np.testing.assert_allclose(
             beta(mapped), beta(Subsampled(sampler, random_state=0).fit(X, y))
         )
+
+
+@pytest.mark.parametrize("sampler", SAMPLERS)
+def test_scikit_learns_checks_pass_when_their_small_tables_are_subsampled(sampler):
+    with warnings.catch_warnings(action="ignore", category=SkipTestWarning):
+        check_estimator(Subsampled(sampler, sample_size=20))
 
 
 @pytest.mark.parametrize("sampler", WEIGHTED)
@@ -220,14 +230,14 @@ def test_the_kernel_form_beats_svc_on_as_many_uniform_rows(sampler):
     assert loss(model, *test) < loss(uniform.fit(X[:20_000], y[:20_000]), *test)
     assert not hasattr(model, "coef_")
     with pytest.raises(ValueError, match="linear"):
-        model.standard_errors()
+        model.summary()
 
 
 def test_standard_errors_of_the_all_rows_fit_are_the_sandwich():
     X, y = table(1000)
     expected = sm.Logit(y, sm.add_constant(X, prepend=False)).fit(disp=False, cov_type="HC0").bse
     model = pickle.loads(pickle.dumps(Subsampled(C=np.inf).fit(X, y)))
-    np.testing.assert_allclose(model.standard_errors(), expected, rtol=1e-6)
+    np.testing.assert_allclose(model.summary()["std_error"], expected, rtol=1e-6)
 
 
 @pytest.mark.parametrize("sampler", SAMPLERS)
@@ -238,6 +248,6 @@ def test_intervals_cover_the_true_coefficients(sampler, n):
     for seed in range(100):
         model = Subsampled(sampler, sample_size=300, random_state=seed)
         model.fit(*table(n, intercept=-1, seed=1000 + seed))
-        scores.append((beta(model) - truth) / model.standard_errors())
+        scores.append((beta(model) - truth) / model.summary()["std_error"])
     assert 0.92 < np.mean(np.abs(scores) < 1.96) < 0.98
     assert np.std(scores) == pytest.approx(1, abs=0.12)

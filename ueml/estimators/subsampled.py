@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable
 from functools import partial
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -19,6 +19,9 @@ from ueml.sampling.sample import Model, Source, fit_uniform
 from ueml.sampling.uniform import draw_uniform
 from ueml.sampling.variance import independent_errors, stratified_errors
 from ueml.sampling.weighted_markov import fit_weighted_markov
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class SubsampledLogisticRegression(BinaryClassifier):
@@ -35,7 +38,8 @@ class SubsampledLogisticRegression(BinaryClassifier):
     sample_size : rows added in each round: at most, or for "osmac" and "lcc" on average.
     pilot_size : rows in the uniform pilot. Defaults to `sample_size`.
     n_rounds : rounds after the pilot. With 0, the pilot's fit is the result.
-    C : the inverse strength of the L2 penalty, as in scikit-learn.
+    C : the inverse strength of the L2 penalty, as in scikit-learn. With "rbf", the rounds
+        estimate the penalty, starting from C.
     kernel : "linear", or "rbf" for Nyström features on columns standardised by the pilot.
     n_landmarks, gamma : the RBF kernel's landmarks, and its width (by default 1/d).
     random_state : None, a seed, a Generator or a RandomState.
@@ -107,29 +111,35 @@ class SubsampledLogisticRegression(BinaryClassifier):
             reason = "is separable: give a finite C" if model.fit.separable else "did not converge"
             warnings.warn(f"The fit of the sample {reason}.", ConvergenceWarning, stacklevel=2)
 
-        for name in ("coef_", "kernel_coef_", "_errors"):
+        for name in ("coef_", "kernel_coef_"):
             self.__dict__.pop(name, None)
         if self.features_ is None:
             self.coef_ = model.fit.coef[None, :]
-            # Put off until asked for: on a wide table they cost more than the fit.
-            self._errors = partial(errors, model)
         else:
             self.kernel_coef_ = model.fit.coef
         self.intercept_ = np.array([model.fit.intercept])
+        # Put off until asked for: on a wide table they cost more than the fit.
+        has_errors = self.features_ is None and model.fit.converged
+        self._errors = partial(errors, model) if has_errors else None
         self.sample_indices_ = model.sample.rows
         self.sample_weights_ = model.sample.weights
         self.n_rows_fitted_ = len(model.sample.rows)
         return self
 
-    def standard_errors(self) -> np.ndarray:
-        """Return the standard errors of the coefficients and then of the intercept.
+    def summary(self, alpha: float = 0.05) -> "pd.DataFrame":
+        """Return the coefficient table, with 1 − alpha intervals.
 
-        They count the noise of the draws as well as that of the table itself.
+        Its standard errors count the noise of the draws as well as that of the table itself.
         """
+        from ueml.estimators.inference import coefficient_table
+
         check_is_fitted(self)
-        if self.features_ is not None:
-            raise ValueError('Standard errors need kernel="linear".')
-        return self._errors()
+        if self._errors is None:
+            raise ValueError('Standard errors need kernel="linear" and a fit that converged.')
+        positions = (f"x{column}" for column in range(self.n_features_in_))
+        names = [*getattr(self, "feature_names_in_", positions), "intercept"]
+        estimates = np.append(self.coef_, self.intercept_)
+        return coefficient_table(names, estimates, self._errors(), alpha)
 
     def _run_rounds(
         self, source: Source, pilot: Model, n_rounds: int, rng: np.random.Generator

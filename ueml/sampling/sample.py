@@ -70,14 +70,14 @@ class Model:
     """The minimiser of Σ weights·loss + Σ ridge·coef²/2 on a sample.
 
     Its covariance is about `dilution`·H⁻¹: the sample tells as much as 1/`dilution` of the table.
-    `spans` are the squared ranges of the pilot's columns, up to 1.
+    `spans` are the squared ranges of the pilot's columns, up to 1; kernel features have none.
     """
 
     sample: Sample
     fit: Fit
     ridge: np.ndarray
     dilution: float
-    spans: np.ndarray
+    spans: np.ndarray | None
 
     @cached_property
     def beta(self) -> np.ndarray:
@@ -114,11 +114,10 @@ def fit_uniform(source: Source, rows: np.ndarray, C: float) -> Model:
     Z, y, dilution = source.read(rows), source.y[rows], len(source.y) / len(rows)
     shift = prior_shift(source.counts[1] / len(source.y), np.count_nonzero(y) / len(y))
     sample = Sample(rows, Z, y, np.full(len(y), dilution), -shift)
-    # Kernel features need no spans: their units are the kernel's own.
-    spans = np.ones(source.width)
+    spans = None
     if source.basis is None:
         ranges = np.minimum(np.ptp(Z, axis=0), 1.0)
-        spans[ranges > 0] = ranges[ranges > 0] ** 2
+        spans = np.where(ranges > 0, ranges**2, 1.0)
     fit = fit_newton(Z, y, C=C, offset=-shift)
     return Model(sample, fit, np.full(source.width, dilution / C), dilution, spans)
 
@@ -132,7 +131,12 @@ def refit(sample: Sample, previous: Model, C: float, dilution: float | None = No
     """
     if dilution is None:
         dilution = measure_dilution(sample.weights, sample.residuals(previous.beta))
-    ridge = 1 / C + (dilution - 1) * _prior_precision(previous, C) * previous.spans
+    precision = _prior_precision(previous, C)
+    if previous.spans is None:
+        # A kernel's amplitude is arbitrary, so here the estimate replaces the table's penalty too.
+        ridge = np.full(sample.Z.shape[1], dilution * precision)
+    else:
+        ridge = 1 / C + (dilution - 1) * precision * previous.spans
     # The solver has one penalty for all columns, so the columns are rescaled to suit it.
     scale = np.sqrt(C * ridge) if np.isfinite(C) else np.ones(len(ridge))
     fit = fit_newton(
@@ -153,7 +157,7 @@ def _prior_precision(model: Model, C: float) -> float:
 
     The limit is lifted for a sample with too few rows for its columns, which 1/C lets overfit.
     """
-    size = model.spans @ model.fit.coef**2
+    size = np.sum(model.fit.coef**2 * (1 if model.spans is None else model.spans))
     if np.isinf(C) or size == 0:
         return 1 / C
     estimate = model.freedom / size
