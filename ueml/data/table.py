@@ -20,7 +20,7 @@ class Column:
     source: str = ""
     # For a date: "days" (since 1970), "month", "weekday" or "hour".
     part: str | None = None
-    # A category's values, in the order of its codes.
+    # A category's values, in the order of its codes; otherwise words that stand for missing.
     levels: list[str] = field(default_factory=list)
     # The decimal mark or date format of the training file, which settles ambiguous new cells.
     spelling: str | None = None
@@ -50,6 +50,8 @@ class Schema:
     time_kind: str | None = None
     # False where the numbers already share one scale, as pixels do.
     standardise: bool = True
+    # About how many columns the encoder gives; the exact number depends on the training rows.
+    encoded_width: int = 0
 
     def format_time(self, value: float) -> str:
         if self.time_kind == "date":
@@ -68,6 +70,15 @@ class Schema:
 def format_date(days: float) -> str:
     moment = datetime(1970, 1, 1) + timedelta(seconds=round(float(days) * 86400))
     return str(moment).removesuffix(" 00:00:00")
+
+
+def stack_columns(columns: list[np.ndarray], rows: int, dtype: type) -> np.ndarray:
+    """Put columns side by side in row order, a block at a time to stay in the cache."""
+    matrix: np.ndarray = np.empty((rows, len(columns)), dtype)
+    for start in range(0, rows if columns else 0, 4096):
+        block = slice(start, start + 4096)
+        matrix[block] = np.array([column[block] for column in columns]).T
+    return matrix
 
 
 @dataclass

@@ -1,0 +1,217 @@
+"""From a file's bytes to batches of cells. What the cells mean is settled elsewhere."""
+
+import csv
+import glob
+import gzip
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+from pathlib import Path
+from typing import Any, TextIO
+
+import duckdb
+import pyarrow as pa
+
+from ueml.errors import UserError
+
+MAX_COLUMNS = 10_000
+MAX_CELLS = 10**9
+_BATCH_ROWS = 1 << 15
+
+# One array for each column. In text, a null is a cell that the row does not reach.
+Batch = list[pa.Array]
+
+
+@dataclass
+class Grid:
+    batches: Iterator[Batch]
+    # Given where the format keeps them apart from the cells.
+    names: list[str] | None = None
+    # Whether the format stores numbers as numbers, so that 1.234 cannot mean 1,234.
+    typed: bool = True
+    note: str | None = None
+
+
+@contextmanager
+def open_grid(path: Path) -> Iterator[Grid]:
+    """Open a table by its extension; anything unknown is delimited text."""
+    if not path.is_file():
+        raise UserError(f"There is no file {path}. Relative paths start at {Path.cwd()}.")
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    try:
+        yield _READERS.get(suffix, _read_delimited)(path)
+    except (OSError, EOFError, ValueError, csv.Error, duckdb.Error) as error:
+        cause = str(error).split("\n\n")[0]
+        if isinstance(error, UnicodeError) or "utf-8" in cause:
+            cause = 'it is not UTF-8 text. Save it as "CSV UTF-8", xlsx or Parquet.'
+        raise UserError(f"Cannot read {path}: {cause}") from None
+
+
+def check_size(path: Path, rows: float, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise UserError(
+            f"{path} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Keep fewer columns."
+        )
+    if rows * columns > MAX_CELLS:
+        raise UserError(
+            f"{path} has about {rows * columns:,.0f} cells, and the limit is {MAX_CELLS:,}. "
+            "Keep fewer rows or columns."
+        )
+
+
+def connect(columns: int = 1) -> duckdb.DuckDBPyConnection:
+    """Open a DuckDB that stays off the network and the disk, within the job's threads."""
+    threads = os.environ.get("OMP_NUM_THREADS", "")
+    connection = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "threads": max(int(threads), 1) if threads.isdigit() else os.cpu_count() or 1,
+            # DuckDB keeps the text that it has read until it meets this limit.
+            "memory_limit": f"{160 + columns // 2}MB",
+            "temp_directory": "",
+        }
+    )
+    connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+    return connection
+
+
+def _open_text(path: Path) -> TextIO:
+    if path.suffix.lower() == ".gz":
+        return gzip.open(path, "rt", encoding="utf-8-sig")
+    return path.open(encoding="utf-8-sig")
+
+
+def _read_delimited(path: Path) -> Grid:
+    with _open_text(path) as stream:
+        lines = [line for line in islice(stream, 200) if line.strip()]
+    if not lines:
+        return Grid(iter(()))
+    separator, width = _separator(lines)
+    check_size(path, path.stat().st_size * len(lines) / sum(map(len, lines)), width)
+
+    def aligned() -> Iterator[Batch]:
+        # DuckDB cannot take a run of spaces as one separator.
+        with _open_text(path) as stream:
+            yield from _batches(_split(map(str.strip, stream), " "), width + 1)
+
+    def separated() -> Iterator[Batch]:
+        with connect(width) as connection:
+            relation = connection.read_csv(
+                glob.escape(str(path.absolute())),
+                auto_detect=False,
+                header=False,
+                sep=separator,
+                quotechar='"',
+                escapechar='"',
+                # The spare column shows up rows that are too long.
+                columns={f"c{j}": "VARCHAR" for j in range(width + 1)},
+                na_values="\x01",
+                null_padding=True,
+                strict_mode=False,
+                parallel=False,
+                hive_partitioning=False,
+                compression="gzip" if path.suffix.lower() == ".gz" else "none",
+            )
+            for batch in relation.to_arrow_reader(_batch_rows(width)):
+                yield batch.columns
+
+    return Grid(aligned() if separator == " " else separated(), typed=False)
+
+
+def _separator(lines: list[str]) -> tuple[str, int]:
+    """Return the separator that splits the lines most evenly, and the most cells in a row.
+
+    DuckDB's own guess splits `1,5;2,5` at the commas and drops the header, reads a file with one
+    short row as a single column, and takes seconds at 5,000 columns.
+    """
+    evenness, widths = {}, {}
+    for separator in "\t;|, ":
+        rows = _split(map(str.strip, lines) if separator == " " else lines, separator)
+        counts = Counter(map(len, rows))
+        widths[separator] = max(counts)
+        even = max((rows for cells, rows in counts.items() if cells > 1), default=0)
+        evenness[separator] = even / counts.total()
+    best = max("\t;|,", key=evenness.__getitem__)
+    if evenness[best] < 0.5 and evenness[" "] > 0.9 and " " in lines[0].strip():
+        best = " "
+    return best, widths[best]
+
+
+def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _read_parquet(path: Path) -> Grid:
+    from pyarrow.parquet import ParquetFile
+
+    file = ParquetFile(path, pre_buffer=False, buffer_size=1 << 16)
+    names = file.schema_arrow.names
+    check_size(path, file.metadata.num_rows, len(names))
+    batches = file.iter_batches(_batch_rows(len(names)), use_threads=False)
+    return Grid((batch.columns for batch in batches), names)
+
+
+def _read_workbook(path: Path) -> Grid:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with path.open("rb") as stream:
+            book = CalamineWorkbook.from_filelike(stream)
+        # A cover sheet or a summary often comes before the data.
+        sheets = map(book.get_sheet_by_name, book.sheet_names)
+        sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
+    except CalamineError as error:
+        raise ValueError(f"it is not a workbook that can be opened ({error}).") from None
+    check_size(path, sheet.height, sheet.width)
+    note = f"Read {sheet.name!r}, the largest sheet." if len(book.sheet_names) > 1 else None
+    return Grid(_batches(sheet.iter_rows() if sheet.height else (), sheet.width), note=note)
+
+
+def _read_arff(path: Path) -> Grid:
+    import arff
+
+    with _open_text(path) as stream:
+        # The library knows no date attributes; as text, they are read like any other date.
+        text = re.sub(r"(?im)^(@attribute\s+(?:'.*?'|\S+)\s+)date\b.*", r"\1string", stream.read())
+    try:
+        content = arff.loads(text)
+    except arff.ArffException as error:
+        raise ValueError(str(error)) from None
+    names = [name for name, _ in content["attributes"]]
+    check_size(path, len(content["data"]), len(names))
+    return Grid(_batches(content["data"], len(names)), names)
+
+
+def _batch_rows(width: int) -> int:
+    return min(_BATCH_ROWS, max(2048, 2_000_000 // max(width, 1)))
+
+
+def _batches(rows: Iterable[Sequence[Any]], width: int) -> Iterator[Batch]:
+    rows = iter(rows)
+    while some := list(islice(rows, _batch_rows(width))):
+        columns = islice(zip_longest(range(width), *some), width)
+        yield [as_strings(column[1:]) for column in columns]
+
+
+def as_strings(values: Iterable[Any]) -> pa.Array:
+    """Write Python values as a text file would have them."""
+
+    def spell(value: Any) -> str | None:
+        if isinstance(value, float):
+            return str(value).removesuffix(".0")
+        return None if value is None else str(value)
+
+    return pa.array(map(spell, values), pa.string())
+
+
+_READERS = {
+    ".parquet": _read_parquet,
+    ".pq": _read_parquet,
+    ".arff": _read_arff,
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), _read_workbook),
+}
