@@ -25,6 +25,8 @@ from ueml.theory.bagging_correlation import mean_cosine
 from ueml.theory.bagging_monte_carlo import monte_carlo_eta
 
 MAX_CELLS = 100_000_000
+# Leaves about 1e-5 of relative error in the coefficients, far below the simulation's own noise.
+FIT_TOLERANCE = 1e-8
 CRITERIA = ("misclassification", "mse")
 PLAN_FRACTIONS = (0.25, 0.5, 0.8)
 PLAN_COUNTS = (10, 100, math.inf)
@@ -78,7 +80,7 @@ def simulate_point(
         C = 1 / (lam * delta) if lam else np.inf
         coefs = []
         for rows in subsamples:
-            fit = fit_newton(X[rows], y[rows], C=C, fit_intercept=False, tol=1e-8)
+            fit = fit_newton(X[rows], y[rows], C=C, fit_intercept=False, tol=FIT_TOLERANCE)
             if not fit.converged:
                 separable += fit.separable
                 unconverged += not fit.separable
