@@ -32,6 +32,13 @@ def test_osmac_weights_are_the_inverse_of_the_papers_chances():
     np.testing.assert_allclose(model.sample_weights_, expected, rtol=1e-4)
 
 
+def test_osmac_spends_its_budget_when_a_few_rows_hold_most_of_the_score():
+    X, y = table(20_000)
+    X[:100, 0] *= 1e3
+    models = [SubsampledLogisticRegression("osmac", random_state=s).fit(X, y) for s in range(30)]
+    assert abs(np.mean([model.n_rows_fitted_ for model in models]) - 1500) < 20
+
+
 def test_lcc_is_a_plain_fit_with_the_pilot_as_offset():
     X, y = table(40_000)
     model, design, odds, shift = one_round("lcc", X, y)

@@ -7,6 +7,8 @@ from ueml.sampling.sample import Model, Sample, Source, refit
 _UNIFORM_SHARE = 0.1
 # Keeps every score above zero in float32.
 _LARGEST_MARGIN = 30.0
+# Rows with a lower chance are found by thinning a uniform draw at this rate.
+_LOW_CHANCE = 0.005
 
 
 def fit_osmac(
@@ -91,14 +93,20 @@ def _score_table(source: Source, model: Model, norms: np.ndarray | None = None) 
 def _scale_to(scores: np.ndarray, size: int) -> float:
     """Return c with Σ min(1, c·scores) = size."""
     scale = size / float(scores.sum())
-    sure = 0
-    while (count := int(np.count_nonzero(capped := scores >= 1 / scale))) > sure and count < size:
-        sure, scale = count, (size - count) / float(scores[~capped].sum())
-    return scale
+    if scale * scores.max() <= 1:
+        return scale
+    ordered = np.partition(scores, -size)
+    # Taking the k highest rows as sure bounds c from below, and the right k attains the bound.
+    sums = float(ordered[:-size].sum()) + np.cumsum(np.sort(ordered[-size:]), dtype=np.float64)
+    return float(np.max(np.arange(1, size + 1) / sums))
 
 
 def _draw_poisson(scores: np.ndarray, scale: float, rng: np.random.Generator) -> np.ndarray:
     """Take each row with chance min(1, scale·score), without a random number for each."""
-    highest = min(1.0, scale * float(scores.max()))
-    rows = rng.choice(len(scores), rng.binomial(len(scores), highest), replace=False, shuffle=False)
-    return np.sort(rows[highest * rng.random(len(rows)) < scale * scores[rows].astype(np.float64)])
+    n, cut = len(scores), _LOW_CHANCE / scale
+    likely = np.flatnonzero(scores > cut)
+    tried = rng.choice(n, rng.binomial(n, _LOW_CHANCE), replace=False, shuffle=False)
+    tried = tried[~(scores[tried] > cut)]
+    rows = np.concatenate([likely, tried])
+    bars = rng.random(len(rows)) * np.repeat([1, _LOW_CHANCE], [len(likely), len(tried)])
+    return np.sort(rows[bars < scale * scores[rows].astype(np.float64)])
