@@ -105,6 +105,7 @@ def compact(chunk: pa.Array, typed: bool) -> pa.Array:
 def canonical(text: pa.Array) -> pa.Array:
     """Spell a category one way: 007 and 7.0 are 7, and TRUE is true, as in typed formats."""
     text = pc.replace_substring_regex(text, r"^\+?(-?)0*(\d+)([.,]0+)?$", r"\1\2")
+    text = pc.replace_substring_regex(text, r"^(-?\d+\.\d*[1-9])0+$", r"\1")
     lower = pc.utf8_lower(text)
     return pc.if_else(pc.is_in(lower, pa.array(["true", "false"])), lower, text)
 
