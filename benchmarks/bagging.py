@@ -16,8 +16,7 @@ from threadpoolctl import threadpool_limits
 from timing import best_times, duration, print_table
 
 from ueml.estimators.bagged import BaggedLogisticRegression
-from ueml.solvers.newton import fit_newton
-from ueml.studies.bagging import FIT_TOLERANCE
+from ueml.studies.bagging import draw_table, fit_table
 from ueml.theory.bagging import existence_boundary, predict_bagging
 from ueml.theory.bagging_monte_carlo import monte_carlo_eta
 
@@ -38,17 +37,21 @@ def simulate(n: int, d: int, kappa: float, correlation: float = 0) -> tuple[np.n
 
 
 def distance(coef: np.ndarray, X: np.ndarray, y: np.ndarray, **settings: Any) -> float:
-    exact = LogisticRegression(solver="newton-cholesky", tol=1e-12, **settings).fit(X, y).coef_
+    model = LogisticRegression(solver="newton-cholesky", tol=1e-12, **settings)
+    exact = model.fit(X.astype(float), y).coef_
     return float(np.linalg.norm(coef - exact) / np.linalg.norm(exact))
 
 
-def fastest_setting(fit: Callable[..., Any], error: Callable[[Any], float]) -> dict[str, Any]:
+def fastest_setting(
+    fit: Callable[..., Any], error: Callable[[Any], float], dtypes: list[str]
+) -> dict[str, Any]:
     """Return the quickest of scikit-learn's solvers, each at its loosest accurate tolerance."""
     accurate = {}
-    for solver in SOLVERS:
+    for solver, dtype in itertools.product(SOLVERS, dtypes):
         for tol in TOLERANCES:
-            if error(fit(solver=solver, tol=tol)) <= ACCURACY:
-                accurate[solver] = functools.partial(fit, solver=solver, tol=tol)
+            run = functools.partial(fit, solver=solver, tol=tol, dtype=dtype)
+            if error(run()) <= ACCURACY:
+                accurate[f"{solver} {dtype}"] = run
                 break
     times = best_times(accurate, repeats=3, budget=0.3)
     return accurate[min(times, key=times.__getitem__)].keywords
@@ -59,14 +62,14 @@ def compare(
 ) -> list[str]:
     ours, peer = best_times(runs, repeats=9, budget=1.5).values()
     cells = [duration(ours), f"{errors[0]:.0e}", duration(peer), f"{errors[1]:.0e}"]
-    return [case, *cells, "{solver}, tol {tol:g}".format(**setting), f"{peer / ours:.1f}x"]
+    return [case, *cells, "{solver}, tol {tol:g}, {dtype}".format(**setting), f"{peer / ours:.1f}x"]
 
 
 def bagged_row(case: str, X: np.ndarray, y: np.ndarray) -> list[str]:
-    def peer(count: int = 1, **setting: Any) -> BaggingClassifier:
+    def peer(count: int = 1, *, dtype: str, **setting: Any) -> BaggingClassifier:
         base = LogisticRegression(max_iter=10_000, **setting)
         bag = BaggingClassifier(base, count, max_samples=0.5, bootstrap=False, random_state=0)
-        return bag.fit(X, y)
+        return bag.fit(X.astype(dtype, copy=False), y)
 
     def error(model: Any) -> float:
         rows = model.estimators_samples_[0]
@@ -80,27 +83,34 @@ def bagged_row(case: str, X: np.ndarray, y: np.ndarray) -> list[str]:
     def ours() -> BaggedLogisticRegression:
         return BaggedLogisticRegression(10, 0.5, random_state=0).fit(X, y)
 
-    setting = fastest_setting(peer, error)
+    setting = fastest_setting(peer, error, [X.dtype.name])
     runs = {"ours": ours, "peer": lambda: peer(10, **setting)}
     shape = "{:,} × {}".format(*X.shape)
     return compare(f"{case}, {shape}", runs, [error(ours()), error(peer(**setting))], setting)
 
 
-def study_row(size: int, kappa: float, lam: float) -> list[str]:
-    X, y = simulate(size, 250, kappa)
-    X /= np.sqrt(250)
-    problem: dict[str, Any] = {"C": 250 / (lam * size) if lam else np.inf, "fit_intercept": False}
+def study_row(n: int, c: float, count: int, kappa: float, lam: float) -> list[str]:
+    rng = np.random.default_rng(0)
+    size = round(c * n)
+    # Two subsamples in the paper's layout leave n(1 − c)² rows unused, and those are never drawn.
+    X, y = draw_table(round(n * c * (2 - c)) if count == 2 else n, 250, kappa, rng)
+    samples = np.array([rng.choice(len(y), size, replace=False) for _ in range(count)])
+    problem = {"C": 250 / (lam * size) if lam else np.inf, "fit_intercept": False}
 
-    def peer(**setting: Any) -> np.ndarray:
-        return LogisticRegression(max_iter=10_000, **problem, **setting).fit(X, y).coef_
+    def peer(dtype: str, **setting: Any) -> np.ndarray:
+        model = LogisticRegression(max_iter=10_000, **problem, **setting)
+        return np.array([model.fit(tables[dtype][rows], y[rows]).coef_[0] for rows in samples])
 
     def ours() -> np.ndarray:
-        return fit_newton(X, y, tol=FIT_TOLERANCE, **problem).coef
+        return fit_table(X, y, samples, lam).coefs[:, :-1]
 
-    error = functools.partial(distance, X=X, y=y, **problem)
-    setting = fastest_setting(peer, error)
+    def error(coefs: np.ndarray) -> float:
+        return distance(coefs[0], X[samples[0]], y[samples[0]], **problem)
+
+    tables = {"float32": X, "float64": X.astype(float)}
+    setting = fastest_setting(peer, error, list(tables))
     runs = {"ours": ours, "peer": lambda: peer(**setting)}
-    case = f"{size:,} × 250, κ = {kappa:g}, λ = {lam:g}"
+    case = f"{count} fits, n = {n:,}, c = {c:g}, κ = {kappa:g}, λ = {lam:g}"
     return compare(case, runs, [error(ours()), error(peer(**setting))], setting)
 
 
@@ -145,9 +155,10 @@ def main() -> None:
     warnings.filterwarnings("ignore", module="sklearn")
     print("Ten fits on half the rows each, against `BaggingClassifier`:\n")
     print_table(HEADER, bagged_rows())
-    print("\nOne fit of the study, against `LogisticRegression`:\n")
-    cases = [(550, 0, 0), (750, 0, 0), (1500, 0, 0), (1000, 2, 0), (500, 1, 0.1)]
-    print_table(HEADER, itertools.starmap(study_row, cases))
+    print("\nThe study's fits on one table of 250 columns, against `LogisticRegression`:\n")
+    cases = [(1000, 0.6, 2, 0, 0), (1000, 0.8, 2, 0, 0), (2000, 0.75, 2, 0, 0)]
+    cases_with_signal = [(2000, 0.5, 10, 2, 0), (1000, 0.5, 10, 1, 0.1)]
+    print_table(HEADER, itertools.starmap(study_row, [*cases, *cases_with_signal]))
     print("\nOne point of the theory:\n")
     print_table(["Point", "`predict_bagging`", "Monte Carlo", "Its RMS error in η"], theory_rows())
 

@@ -9,12 +9,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import Interval
 
 from ueml.estimators.base import BinaryClassifier, make_rng
-from ueml.solvers.batched import fit_batch
-from ueml.solvers.newton import NARROW, fit_newton
+from ueml.solvers.batched import fit_subsamples
 from ueml.theory.bagging_correlation import mean_cosine
-
-# More fits at once would take more memory, and gain little.
-BATCH = 16
 
 
 class BaggedLogisticRegression(BinaryClassifier):
@@ -58,7 +54,7 @@ class BaggedLogisticRegression(BinaryClassifier):
         *,
         C: float = 1.0,
         fit_intercept: bool = True,
-        tol: float = 1e-9,
+        tol: float = 1e-8,
         random_state: Any = None,
     ) -> None:
         self.n_estimators = n_estimators
@@ -72,7 +68,12 @@ class BaggedLogisticRegression(BinaryClassifier):
         """Draw the subsamples, fit them, and average."""
         X, labels = self._validate_fit(X, y)
         samples, weights = self._draw(labels)
-        fits, separable = self._fit_samples(X, labels, samples, weights)
+        fits, converged, separable = fit_subsamples(
+            X, labels, samples, weights, C=self.C, fit_intercept=self.fit_intercept, tol=self.tol
+        )
+        if unfinished := np.count_nonzero(~(converged | separable)):
+            message = f"{unfinished} of {len(fits)} fits did not converge. Lower C, or raise tol."
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
         self.n_separable_ = int(separable.sum())
         if self.n_separable_:
             message = (
@@ -107,31 +108,3 @@ class BaggedLogisticRegression(BinaryClassifier):
             # A class whose share is less than a row still gets one, at the weight of its share.
             weights.append(np.full(size, min(1.0, share)))
         return np.hstack(samples), np.concatenate(weights)
-
-    def _fit_samples(
-        self, X: np.ndarray, labels: np.ndarray, samples: np.ndarray, weights: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Return each sample's coefficients, with the intercept last, and which are separable."""
-        settings: dict[str, Any] = {
-            "C": self.C,
-            "fit_intercept": self.fit_intercept,
-            "tol": self.tol,
-        }
-        fits = np.zeros((len(samples), X.shape[1] + 1))
-        done, separable = np.zeros((2, len(samples)), bool)
-        # A batch reads the whole table, which pays only where the subsamples cover it.
-        if X.shape[1] > NARROW and np.isfinite(self.C) and samples[:BATCH].size >= len(X):
-            for first in range(0, len(samples), BATCH):
-                part = slice(first, first + BATCH)
-                fits[part], done[part] = fit_batch(X, labels, samples[part], weights, **settings)
-        start = None
-        for index in np.flatnonzero(~done):
-            rows = samples[index]
-            fit = fit_newton(X[rows], labels[rows], weights=weights, start=start, **settings)
-            fits[index] = np.append(fit.coef, fit.intercept)
-            done[index], separable[index] = fit.converged, fit.separable
-            start = fits[index] if fit.converged else None
-        if unfinished := np.count_nonzero(~(done | separable)):
-            message = f"{unfinished} of {len(fits)} fits did not converge. Lower C, or raise tol."
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
-        return fits, separable

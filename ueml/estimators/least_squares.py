@@ -80,7 +80,7 @@ class LeastSquaresLogisticRegression(BinaryClassifier):
         self.n_rows_fitted_ = self.n_rows_read_ = len(y)
         if not self.converged_:
             warnings.warn(
-                f"The least-squares fit stopped at {fit.stopped_by}={getattr(self, fit.stopped_by)} "
+                f"The fit stopped at {fit.stopped_by}={getattr(self, fit.stopped_by)}, "
                 f"before it reached tol={self.tol}. Raise {fit.stopped_by}.",
                 ConvergenceWarning,
                 stacklevel=2,

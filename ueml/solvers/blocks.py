@@ -15,6 +15,7 @@ from ueml.solvers.threads import Map, threaded_map
 
 # A table of up to this many cells (2 MB) is copied; larger ones are read in blocks of this size.
 BLOCK_CELLS = 1 << 18
+MOST_BLOCK_ROWS = 1 << 14
 MOST_SHARDS = 16
 # On fewer columns NumPy is as quick as the compiled passes, and Numba need not be loaded.
 LEAST_COMPILED = 12
@@ -57,7 +58,7 @@ class BlockDesign(Design):
         self._sparse = sparse.issparse(X)
         n, d = X.shape
         filled = max(X.size / n, 1)
-        self._block_rows = int(np.clip(BLOCK_CELLS / filled, 128, 1 << 13))
+        self.block_rows = int(np.clip(BLOCK_CELLS / filled, 128, MOST_BLOCK_ROWS))
         shards = int(np.clip(X.size // BLOCK_CELLS // 2, 1, MOST_SHARDS))
         self._edges = np.linspace(0, n, shards + 1).astype(int).tolist()
         self.budget = int(4 + (filled + d**3 / (3 * X.size + 3)) / 8)
@@ -79,7 +80,8 @@ class BlockDesign(Design):
 
     def total(self, task: Callable[[slice], Any], block_rows: int = 0) -> Any:
         """Return the sum of `task` over all blocks of rows."""
-        size = max(block_rows, self._block_rows)
+        # A compiled pass copies nothing, so its blocks can be long.
+        size = block_rows or (MOST_BLOCK_ROWS if self._compiled else self.block_rows)
 
         def run(first: int, last: int) -> Any:
             blocks = (slice(row, min(row + size, last)) for row in range(first, last, size))
@@ -119,6 +121,15 @@ class BlockDesign(Design):
             return total
         mass = values.sum()
         return np.append(total - mass * self.centre, mass)
+
+    def project(self, rows: slice, slopes: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+        """Return ‖slopes·x + shifts‖² for each row x of a block, given four rows of slopes."""
+        if self._compiled:
+            from ueml.solvers.sweeps import project
+
+            return project(self.X[rows], slopes, shifts)
+        projected = np.add(slopes @ self._block(rows).T, shifts[:, None], order="C")
+        return np.square(projected, out=projected).sum(axis=0)
 
     def times(self, beta: np.ndarray) -> np.ndarray:
         values = np.ones(self.n)
@@ -164,7 +175,7 @@ class BlockDesign(Design):
             rooted *= root[:, None]
             return rooted.T @ rooted
 
-        return self.total(task, block_rows=self.d)
+        return self.total(task, max(self.block_rows, self.d))
 
     def _sparse_gram(self, curvature: np.ndarray) -> np.ndarray:
         """Centring would fill in the zeros, so it is applied to the result."""
@@ -173,7 +184,7 @@ class BlockDesign(Design):
             block = self._block(rows)
             return (block.T @ (sparse.diags_array(curvature[rows]) @ block)).toarray(order="C")
 
-        gram = self.total(task, block_rows=self.d)
+        gram = self.total(task, max(self.block_rows, self.d))
         if self.centre is None:
             return gram
         edge = self.transposed(curvature)

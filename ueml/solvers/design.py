@@ -8,7 +8,8 @@ import numpy as np
 
 from ueml.solvers.linear import Operator
 
-# Up to this many columns, factoring the Hessian costs less than conjugate gradients.
+# Up to this many columns, factoring the Hessian costs less than conjugate gradients; on a long
+# table, up to half as many.
 NARROW = 48
 
 
@@ -77,7 +78,8 @@ class DenseDesign(Design):
 
     def __init__(self, X: np.ndarray, fit_intercept: bool) -> None:
         n, d = X.shape
-        self.budget = 0 if d <= NARROW else int((d + d * d / (3 * n)) / 6)
+        direct = d <= NARROW and (2 * d <= NARROW or n * d < 50_000)
+        self.budget = 0 if direct else int((d + d * d / (3 * n)) / 6)
         # Scaling the rows of a narrow table is quicker column by column.
         order: Literal["C", "F"] = "C" if self.budget else "F"
         centre = None

@@ -1,6 +1,5 @@
 """Logistic regression by least squares: minimise Σ (y − σ(Z·beta))²."""
 
-from collections import deque
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -8,18 +7,15 @@ from typing import Any
 import numpy as np
 
 from ueml.solvers.blocks import open_design
-from ueml.solvers.linear import Operator
 from ueml.solvers.loss import miss_chance
+from ueml.solvers.secant import Secants
 from ueml.solvers.steps import Steps
 
 # Marquardt's damping, as a share of the diagonal of JᵀJ at the start.
 FIRST_DAMPING = 1e-3
-# Once a step gains less than this share of the sum of squares, the last few correct the next.
+# JᵀJ leaves out the residuals' own curvature, which slows the last digits wherever the model is
+# wrong for the data. Once a step gains less than this share, the last few steps make up for it.
 CLOSE = 1e-2
-SECANTS = 4
-
-# A step, and the change of the gradient over it.
-Secant = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -50,19 +46,18 @@ def fit_least_squares(
         miss = miss_chance(margins)
         scale = design.diagonal(np.full(design.n, 1 / 16))
         damping = FIRST_DAMPING if damped else 0.0
-        secants: deque[Secant] = deque(maxlen=SECANTS)
-        last = None
+        secants, last = Secants(4), None
         n_iter, n_evals, stopped_by = 0, 1, ""
         while not stopped_by:
             n_iter += 1
             slope = miss * (1 - miss)
             curvature, descent = slope * slope, design.transposed(sign * miss * slope)
-            if last is not None and last[0].dot(last[1] - descent) > 0:
-                secants.append((last[0], last[1] - descent))
+            if last is None:
+                secants.pairs.clear()
             else:
-                secants.clear()
+                secants.add(last[0], last[1] - descent)
             solve = partial(steps.solve, curvature)
-            step, growth = _corrected(partial(solve, damping * scale), descent, secants), 2.0
+            step, growth = secants.correct(partial(solve, damping * scale), descent), 2.0
             while n_evals < max_evals:
                 n_evals += 1
                 moved = margins + sign * design.times(step)
@@ -71,8 +66,8 @@ def fit_least_squares(
                 gain, small = change.dot(miss) + change.dot(trial), change.dot(change) < tol**2
                 if gain > 0 or small:
                     break
-                if secants:
-                    secants.clear()
+                if secants.pairs:
+                    secants.pairs.clear()
                     step = solve(damping * scale, descent)
                 elif damped:
                     damping, growth = damping * growth, 2 * growth
@@ -99,19 +94,3 @@ def fit_least_squares(
         rms = float(np.sqrt(miss.dot(miss) / design.n))
         separable = bool((margins > 0).all())
         return LeastSquaresFit(*design.split(beta), rms, stopped_by, separable, n_iter, n_evals)
-
-
-def _corrected(solve: Operator, descent: np.ndarray, secants: deque[Secant]) -> np.ndarray:
-    """Return solve(descent), after a BFGS update of the matrix by each secant.
-
-    JᵀJ leaves out the residuals' own curvature. Labels of 0 and 1 leave large residuals, so without
-    this the last digits come slowly wherever the model is wrong for the data.
-    """
-    shares = []
-    for step, change in reversed(secants):
-        shares.append(step.dot(descent) / step.dot(change))
-        descent = descent - shares[-1] * change
-    result = solve(descent)
-    for step, change in secants:
-        result += (shares.pop() - change.dot(result) / step.dot(change)) * step
-    return result

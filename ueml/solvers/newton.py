@@ -116,14 +116,18 @@ class Problem:
             length, miss = search_line(
                 margins, move, self.weights, self.penalty * step, beta, step, promise, tilt
             )
+            if settled and length > 1 and not self.penalty[0]:
+                # Only whole steps bring the other rows to rest, which `_separates` waits for.
+                length, miss = 1.0, miss_chance(margins + move)
             beta += length * step
             margins += length * move
+            if not self.penalty[0]:
+                # With no ridge, only the short step above shows that an optimum exists.
+                if self._separates(margins, move, settled):
+                    return Minimum(beta, False, True, n_iter)
             # A step that had to be lengthened was held back by rows whose curvature is vanishing,
             # so its promise says nothing of what is left to gain.
-            creeping = length > 1
-            if not self.penalty[0] and self._separates(margins, move, settled and creeping):
-                return Minimum(beta, False, True, n_iter)
-            if settled and not creeping:
+            elif settled and length <= 1:
                 return Minimum(beta, True, False, n_iter)
             del move
         return Minimum(beta, False, False, max_iter)
@@ -141,12 +145,12 @@ class Problem:
         step = self.steps.solve(curvature, self.penalty, descent, strict=True)
         return step, self.steps.trusted and descent.dot(step) <= enough
 
-    def _separates(self, margins: np.ndarray, move: np.ndarray, stalled: bool) -> bool:
+    def _separates(self, margins: np.ndarray, move: np.ndarray, settled: bool) -> bool:
         """Whether every row is classified correctly, or a free step harms none that matters."""
         counted = True if self.weights is None else self.weights > 0
         if (margins > self.shift).all(where=counted):
             return True
-        return stalled and move.min(where=(margins < 15) & counted, initial=0.0) > -1e-9
+        return settled and move.min(where=(margins < 15) & counted, initial=0.0) > -1e-9
 
 
 def search_line(

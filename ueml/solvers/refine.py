@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from ueml.solvers.blocks import BlockDesign, Link, open_design
+from ueml.solvers.blocks import MOST_BLOCK_ROWS, BlockDesign, Link, open_design
 from ueml.solvers.linear import factorise
 from ueml.solvers.loss import miss_chance
 from ueml.solvers.newton import Fit, Minimum, Problem
+from ueml.solvers.secant import descend_while_quick
 
 # Rows of the subsample for each column. A pass cuts what is left to gain by about this factor.
 ROWS_PER_COLUMN = 200
@@ -41,43 +42,53 @@ def fit_refined(
 ) -> Fit:
     """Minimise what `fit_newton` does, for an array or CSR matrix of any size, without a copy.
 
-    Newton's method runs on all the rows where the table is too small or too wide for a subsample
-    to help, and finishes the job where the subsamples stall.
+    A table too wide for a subsample to help starts with L-BFGS instead. Whichever way it starts,
+    Newton's method on all the rows finishes a fit that stalls.
     """
     with open_design(X, fit_intercept) as design:
         penalty = design.penalty(C)
-        size = int(
-            min(max(ROWS_PER_COLUMN * design.width, design.n / 50), LARGEST_SHARE * design.n)
-        )
-        start, passes = None, 0
-        if (
-            isinstance(design, BlockDesign)
-            and size >= max(LEAST_ROWS_PER_COLUMN * design.width, 500)
-            and design.d <= MOST_COLUMNS
-        ):
-            found = _Refinement(design, y, weights, penalty, size, rng).run(tol, max_iter)
-            if found.converged or found.n_iter == max_iter:
-                return found.as_fit(design)
-            start, passes = found.beta, found.n_iter
-        found = Problem(design, y, weights, penalty).minimise(start, tol, max_iter - passes)
-        return found._replace(n_iter=passes + found.n_iter).as_fit(design)
+        early = Minimum(np.zeros(design.width), False, False, 0)
+        if isinstance(design, BlockDesign):
+            passes = _Passes(design, y, weights, penalty, rng)
+            long = passes.size >= max(LEAST_ROWS_PER_COLUMN * design.width, 500)
+            begin = passes.refine if long and design.d <= MOST_COLUMNS else passes.descend
+            early = begin(tol, max_iter)
+            if early.converged:
+                return early.as_fit(design)
+        start = early.beta if early.n_iter else None
+        found = Problem(design, y, weights, penalty).minimise(start, tol, max_iter - early.n_iter)
+        return found._replace(n_iter=early.n_iter + found.n_iter).as_fit(design)
 
 
-class _Refinement:
+class _Passes:
+    """Fits by whole passes over the table, which keep nothing for each row."""
+
     def __init__(
         self,
         design: BlockDesign,
         y: np.ndarray,
         weights: np.ndarray | None,
         penalty: np.ndarray,
-        size: int,
         rng: np.random.Generator,
     ) -> None:
-        self.design, self.y, self.penalty, self.size, self.rng = design, y, penalty, size, rng
+        self.design, self.y, self.penalty, self.rng = design, y, penalty, rng
         self.weights = np.broadcast_to(1.0, design.n) if weights is None else weights
         self.total = design.n if weights is None else weights.sum()
+        wanted = max(ROWS_PER_COLUMN * design.width, design.n / 50)
+        self.size = int(min(wanted, LARGEST_SHARE * design.n))
 
-    def run(self, tol: float, max_iter: int) -> Minimum:
+    def descend(self, tol: float, max_iter: int) -> Minimum:
+        """Return the optimum if the columns are well conditioned, or else a start for Newton."""
+        diagonal = self.design.diagonal(self.weights / 4) + self.penalty
+        diagonal[diagonal == 0] = 1.0
+        # A ridge bounds what is left to gain by ‖gradient‖²/(2·ridge).
+        small = 2 * tol * self.total * self.penalty[0]
+        beta, converged, n_iter = descend_while_quick(
+            self._descent, diagonal, lambda descent: descent.dot(descent) < small, max_iter // 4
+        )
+        return Minimum(beta, bool(converged), False, n_iter)
+
+    def refine(self, tol: float, max_iter: int) -> Minimum:
         """Return the optimum, or the best point so far once another subsample will not help."""
         beta, hessian = self._pilot()
         passes = 0
@@ -91,16 +102,17 @@ class _Refinement:
             last_gain = np.inf
             while True:
                 problem.tilt += descent - problem.descent(beta, miss_chance(margins))
-                found = problem.minimise(beta, tol / 10, 60)
-                if found.separable and redrawn:
+                # The next pass will undo any accuracy beyond this.
+                found = problem.minimise(beta, np.clip(last_gain / self.total / 1e3, tol, 1e-4), 60)
+                if not found.converged and redrawn:
                     return Minimum(beta, False, False, passes)
                 if not found.converged:
                     break
                 moved = problem.margins(found.beta)
                 gain = problem.value(beta, margins) - problem.value(found.beta, moved)
                 # With no penalty, a tiny gain for a long step is a sign of separation.
-                finite = self.penalty[0] or np.abs(moved - margins).max() < 0.1
-                quick = last_gain < np.inf and gain < last_gain / 100
+                finite = self.penalty[0] or np.allclose(moved, margins, rtol=1e-3, atol=0.1)
+                quick = last_gain < np.inf and gain < last_gain / 20
                 if finite and gain <= tol * self.total * (10 if quick else 0.1):
                     return found._replace(n_iter=passes)
                 if passes == max_iter:
@@ -156,22 +168,22 @@ class _Refinement:
         noise = self.rng.standard_normal((design.width, PROJECTIONS))
         directions = solve_triangular(factorise(hessian, 1e-10), noise, lower=True, trans="T")
         directions /= np.sqrt(PROJECTIONS)
-        shifts = np.array([design.split(direction)[1] for direction in directions.T])[:, None]
-        # In the table's own type, so that the product converts nothing.
-        slopes = directions[: design.d].astype(np.result_type(design.X.dtype, np.float32))
+        slopes, shifts = map(np.array, zip(*map(design.split, directions.T), strict=True))
         curvature = hessian[-1, -1] if design.centre is not None else self.total / 4
         usual_leverage, least_residual = design.width / curvature, 0.2 * curvature / self.total
         reservoir, seed = _Reservoir(self.size), self.rng.integers(2**63)
 
         def task(rows: slice) -> np.ndarray:
             residuals, descent = self._residuals(rows, beta)
-            projected = np.add((design.X[rows] @ slopes).T, shifts, order="C")
-            scores = np.square(projected, out=projected).sum(axis=0) + usual_leverage
+            scores = design.project(rows, slopes, shifts) + usual_leverage
             scores *= np.abs(residuals) + least_residual * self.weights[rows]
             reservoir.offer(rows.start, scores, np.random.default_rng([seed, rows.start]))
             return descent
 
-        descent = design.total(task) - self.penalty * beta
+        # Short blocks are still in the cache when they are read the second time.
+        descent = (
+            design.total(task, min(2 * design.block_rows, MOST_BLOCK_ROWS)) - self.penalty * beta
+        )
         rows, chances = reservoir.result()
         weights = self.weights[rows] / chances
         return descent, Problem(design.subset(rows), self.y[rows], weights, self.penalty)

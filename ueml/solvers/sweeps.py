@@ -57,3 +57,18 @@ def sum_squares(X: np.ndarray, centre: np.ndarray, values: np.ndarray) -> np.nda
         for j in range(X.shape[1]):
             total[j] += value * (X[i, j] - centre[j]) ** 2
     return total
+
+
+@njit(fastmath=REORDER)
+def project(X: np.ndarray, slopes: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    """Return ‖slopes·x + shifts‖² for each row x, given four rows of slopes."""
+    lengths = np.empty(X.shape[0])
+    for i in range(X.shape[0]):
+        z0, z1, z2, z3 = shifts[0], shifts[1], shifts[2], shifts[3]
+        for j in range(X.shape[1]):
+            z0 += X[i, j] * slopes[0, j]
+            z1 += X[i, j] * slopes[1, j]
+            z2 += X[i, j] * slopes[2, j]
+            z3 += X[i, j] * slopes[3, j]
+        lengths[i] = z0 * z0 + z1 * z1 + z2 * z2 + z3 * z3
+    return lengths

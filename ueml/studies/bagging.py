@@ -11,7 +11,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import expit
 
 from ueml.errors import UserError
-from ueml.solvers.newton import fit_newton
+from ueml.solvers.batched import Fits, fit_subsamples
 from ueml.theory.bagging import (
     LAMBDA_RANGE,
     BaggingPrediction,
@@ -25,8 +25,6 @@ from ueml.theory.bagging_correlation import mean_cosine
 from ueml.theory.bagging_monte_carlo import monte_carlo_eta
 
 MAX_CELLS = 100_000_000
-# Leaves about 1e-5 of relative error in the coefficients, far below the simulation's own noise.
-FIT_TOLERANCE = 1e-8
 CRITERIA = ("misclassification", "mse")
 PLAN_FRACTIONS = (0.25, 0.5, 0.8)
 PLAN_COUNTS = (10, 100, math.inf)
@@ -52,7 +50,7 @@ def simulate_point(
     if n_estimators < 2:
         raise UserError("bagging: n_estimators must be at least 2, for a correlation between fits.")
     paper = kappa == lam == 0 or size == n
-    fits = 2 if paper else n_estimators
+    count = 2 if paper else n_estimators
     shared = max(round(size**2 / n), 2 * size - n, 1)
     # Rounding to whole rows moves δ and the overlap; the theory gets the realised ones.
     delta, overlap = size / p, (shared / size if paper else size / n)
@@ -61,33 +59,25 @@ def simulate_point(
 
     row: dict[str, Any] = {"n": n, "p": p, "c": c, "delta": delta, "kappa": kappa, "lambda": lam}
     try:
-        row |= _predictions(delta, overlap, kappa, lam, fits, theory_rng)
+        row |= _predictions(delta, overlap, kappa, lam, count, theory_rng)
     except ValueError as error:
         raise UserError(f"{where}: {error}") from error
 
-    # The rows are isotropic, so every direction of β* is alike.
-    truth = np.full(p, float(kappa))
     measured, separable, unconverged = [], 0, 0
     for _ in range(repeats):
-        X = rng.standard_normal((2 * size - shared if paper else n, p))
-        X /= math.sqrt(p)
-        y = rng.random(len(X)) < expit(X @ truth)
-        subsamples: list[Any] = (
-            [slice(size), slice(size - shared, None)]
+        X, y = draw_table(2 * size - shared if paper else n, p, kappa, rng)
+        samples = (
+            np.arange(size) + np.array([[0], [size - shared]])
             if paper
-            else [rng.choice(n, size, replace=False) for _ in range(fits)]
+            else np.array([rng.choice(n, size, replace=False) for _ in range(count)])
         )
-        C = 1 / (lam * delta) if lam else np.inf
-        coefs = []
-        for rows in subsamples:
-            fit = fit_newton(X[rows], y[rows], C=C, fit_intercept=False, tol=FIT_TOLERANCE)
-            if not fit.converged:
-                separable += fit.separable
-                unconverged += not fit.separable
-                break
-            coefs.append(fit.coef)
+        fits = fit_table(X, y, samples, lam)
+        if fits.separable.any():
+            separable += 1
+        elif not fits.converged.all():
+            unconverged += 1
         else:
-            measured.append(_measure(np.array(coefs), kappa))
+            measured.append(_measure(fits.coefs[:, :-1], kappa))
 
     columns = np.array(measured).reshape(-1, 3).T
     for suffix, column in zip(("", "_mse", "_misclassification"), columns, strict=True):
@@ -99,9 +89,27 @@ def simulate_point(
         "separable": separable,
         "unconverged": unconverged,
         "repeats": repeats,
-        "n_estimators": fits,
+        "n_estimators": count,
         "smallest_delta": 0.0 if lam else existence_boundary(kappa),
     }
+
+
+def draw_table(
+    n: int, p: int, kappa: float, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return rows from N(0, I/p) and their labels. Every direction of β* is alike, so it is κ·1."""
+    X = rng.standard_normal((n, p), dtype=np.float32)
+    X /= math.sqrt(p)
+    return X, rng.random(n) < expit(kappa * X.sum(axis=1))
+
+
+def fit_table(X: np.ndarray, y: np.ndarray, samples: np.ndarray, lam: float) -> Fits:
+    """Minimise (3) on each subsample, to 1e-4 of the coefficients or better."""
+    size = samples.shape[1]
+    C = X.shape[1] / (lam * size) if lam else np.inf
+    return fit_subsamples(
+        X, y, samples, np.ones(size), C=C, fit_intercept=False, tol=1e-8, isotropic=True
+    )
 
 
 def _predictions(
@@ -109,7 +117,7 @@ def _predictions(
     overlap: float,
     kappa: float,
     lam: float,
-    fits: int,
+    count: int,
     rng: np.random.Generator,
 ) -> dict[str, float | None]:
     names = (
@@ -121,7 +129,7 @@ def _predictions(
         "eta_monte_carlo",
     )
     try:
-        theory = predict_bagging(delta, overlap, kappa, lam, fits)
+        theory = predict_bagging(delta, overlap, kappa, lam, count)
     except NoFitError:
         return dict.fromkeys(names)
     finer = solve_eta(overlap, kappa, theory.alpha, theory.sigma, theory.gamma, order=12)
