@@ -20,12 +20,12 @@ _TITLES = {"misclassification": "Misclassification", "mse": "Squared error"}
 _WORTHWHILE = 0.01
 
 
-def section(points: Sequence[Row], plans: Sequence[Row]) -> Section:
-    """Return the section for rows of `simulate_point` and of `plan_bagging`."""
+def section(result: dict[str, list[Row]]) -> Section:
+    """Return the section for the "points" of `simulate_point` and "plans" of `plan_bagging`."""
     points = sorted(
-        points, key=lambda row: [row[key] for key in ("kappa", "lambda", "p", "n", "c")]
+        result["points"], key=lambda row: [row[key] for key in ("kappa", "lambda", "p", "n", "c")]
     )
-    plans = sorted(plans, key=lambda plan: (plan["kappa"], plan["n_over_p"]))
+    plans = sorted(result["plans"], key=lambda plan: (plan["kappa"], plan["n_over_p"]))
     compared = [row for row in points if None not in (row["predicted"], row["simulated"])]
     headlines = [_agreement(compared)] if compared else []
     blocks: list[str | Table | Figure] = [

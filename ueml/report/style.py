@@ -3,8 +3,10 @@
 import math
 
 import matplotlib
+from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
 
 # Okabe and Ito's colour-blind-safe palette, then Tol's muted one.
 PALETTE = (
@@ -12,13 +14,19 @@ PALETTE = (
     *("#332288", "#882255", "#999933", "#44AA99", "#AA4499", "#117733", "#777777"),
 )
 INK = "#222222"
+# Matplotlib's own font lacks East Asian and Indic scripts; it borrows glyphs from those installed.
+_WIDER_FONTS = (
+    *("Noto Sans CJK JP", "Noto Sans Devanagari", "Noto Sans Thai", "Droid Sans Fallback"),
+    *("Arial Unicode MS", "Hiragino Sans", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI"),
+)
 
 matplotlib.rcParams.update(
     {
-        "axes.prop_cycle": matplotlib.cycler(color=PALETTE),
+        "axes.prop_cycle": cycler(color=PALETTE),
         "axes.spines.right": False,
         "axes.spines.top": False,
         "axes.titlesize": 10,
+        "font.family": ["DejaVu Sans", *sorted(set(_WIDER_FONTS) & set(get_font_names()))],
         "font.size": 9,
         "legend.frameon": False,
         "pdf.fonttype": 42,

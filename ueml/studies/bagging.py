@@ -193,7 +193,7 @@ def _tune_penalty(n_over_p: float, c: float, kappa: float) -> dict[str, float]:
 
     row = {}
     for criterion, count in itertools.product(CRITERIA, PLAN_COUNTS if c < 1 else (1,)):
-        nearest = np.argmin([rough_error(decades, criterion, count) for decades in _DECADES])
+        nearest = int(np.argmin([rough_error(decades, criterion, count) for decades in _DECADES]))
         around = _DECADES[max(0, nearest - 1) : nearest + 2]
         best = minimize_scalar(
             rough_error, bounds=(around[0], around[-1]), args=(criterion, count)

@@ -1,0 +1,28 @@
+"""Describe the rows that the chain picks, and how it mixes, on each data set's first split."""
+
+from ueml.data.prepared import PreparedSplit
+from ueml.data.table import Table
+from ueml.execution import execute
+from ueml.experiment.seeds import derive_seed
+from ueml.files import write_json
+from ueml.jobs import Job, Run
+from ueml.studies.chain import study_chain
+
+
+def main(job: Job) -> list[Run]:
+    size, params = job.settings["size"], job.settings["params"]
+    results, runs = {}, []
+    for name, folder in job.inputs["table"].items():
+        table, split = Table.load(folder), PreparedSplit.load(job.inputs["split"][name], 0)
+        X, y = split.encoder.transform(table, split.rows.train), table.y[split.rows.train]
+        results[name] = study_chain(X, y, size, params, derive_seed("chain"))
+        metrics = dict(results[name]["diagnostics"])
+        series = {"each_lag/autocorrelation": metrics.pop("autocorrelation")}
+        labels = {"dataset": name, "method": "markov", "sample_size": size}
+        runs.append(job.run(f"chain {name}", labels, metrics, version=results[name], series=series))
+    write_json(job.folder / "result.json", results)
+    return runs
+
+
+if __name__ == "__main__":
+    execute(globals()["snakemake"].params.job, main)

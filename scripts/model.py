@@ -1,0 +1,62 @@
+"""Refit a data set's recommended method on the whole table, and save it with its encoding."""
+
+import shutil
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from ueml.data.encoding import Encoder
+from ueml.data.smote import plan_smote
+from ueml.data.table import Table
+from ueml.deploy.save import save_model
+from ueml.execution import execute
+from ueml.experiment.coefficients import coefficient_rows
+from ueml.experiment.fitting import fit_method
+from ueml.experiment.results import Row
+from ueml.experiment.seeds import derive_seed
+from ueml.experiment.training import training_rows
+from ueml.files import read_json, write_json
+from ueml.fingerprint import digest
+from ueml.jobs import Job, Journal, Run
+
+# A classifier that is handed its rows gets up to this many. An SVM on a million would not finish.
+MOST_HANDED_ROWS = 10_000
+
+
+def main(job: Job) -> list[Run]:
+    advice, journal = read_json(job.input("test") / "advice.json")[job.name], Journal(job)
+    name, rows = advice["method"], advice["rows_asked"]
+    method, code = job.settings["methods"][name]
+    if method.is_handed_rows:
+        rows = max(rows, MOST_HANDED_ROWS)
+    choice = [name, method, code, rows, job.settings["threshold"]]
+    folder = job.folder.parent / f"model-{digest(choice)}" / "model"
+    table = Table.load(job.input("table"))
+    model = journal.get(choice, partial(refit, job, table, name, rows, folder))
+    coefficients = journal.get("coefficients", partial(coefficient_rows, table))
+    write_json(job.folder / "model.json", model | {"coefficients": coefficients})
+    params = {"dataset": job.name, "method": name, "sample_size": advice["sample_size"]}
+    metrics = {key: model[key] for key in ("rows_fitted", "threshold")}
+    return [
+        job.run(job.title, params, metrics, version=[job.identity, choice], artifacts=(folder,))
+    ]
+
+
+def refit(job: Job, table: Table, name: str, rows: int, folder: Path) -> Row:
+    method, _ = job.settings["methods"][name]
+    every, smote = np.arange(len(table)), None
+    encoder = Encoder.fit(table, every)
+    if method.smote and job.settings["smote"]:
+        smote = plan_smote(table, every, encoder, derive_seed("smote"))
+    training = training_rows(table, every, encoder, smote)
+    fitted = fit_method(method, training, rows, derive_seed("model"), calibrate=True)
+    threshold = training.share if job.settings["threshold"] == "share" else 0.5
+    description = {"method": name, "rows_fitted": fitted.rows_fitted, "labelled_rows": len(table)}
+    shutil.rmtree(folder, ignore_errors=True)
+    save_model(folder, table.schema, encoder, fitted.scorer, threshold, description)
+    return description | {"threshold": threshold, "folder": folder.relative_to(job.root).as_posix()}
+
+
+if __name__ == "__main__":
+    execute(globals()["snakemake"].params.job, main)
