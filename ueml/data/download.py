@@ -1,9 +1,11 @@
 """Fetching the catalogue's files into one cache that all experiments share."""
 
 import os
+import re
 import shutil
 import time
 import zipfile
+import zlib
 from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -14,7 +16,7 @@ import requests
 from filelock import FileLock
 
 from ueml.data.catalogue import FILES
-from ueml.errors import UserError, redact
+from ueml.errors import UserError
 from ueml.files import atomic
 
 # Seconds to wait before each try at one address.
@@ -43,7 +45,7 @@ def fetch(filename: str) -> Path:
             for address in _addresses(filename):
                 if (failure := _try_address(address, path, sha256)) is None:
                     return path
-                failures.append(f"  {redact(address)}: {failure}\n")
+                failures.append(f"  {_without_secrets(address)}: {failure}\n")
     except OSError as error:
         raise UserError(
             f"Cannot write {filename} to the cache {cache}: {error.strerror}. "
@@ -67,6 +69,11 @@ def _addresses(filename: str) -> tuple[str, ...]:
     return (f"{base.rstrip('/')}/{filename}{mark}{query}",)
 
 
+def _without_secrets(address: str) -> str:
+    """Hide the password and the query, also where they are not escaped or the scheme is absent."""
+    return re.sub(r"^(\w+://|(?=[^/]+:)).*@", r"\1***@", address).partition("?")[0]
+
+
 def _try_address(address: str, path: Path, sha256: str) -> str | None:
     """Put the verified file at `path`, or say why not. Requests' own messages quote passwords."""
     if "://" in address:
@@ -85,13 +92,17 @@ def _try_address(address: str, path: Path, sha256: str) -> str | None:
                 if (found := pooch.file_hash(str(scratch))) != sha256:
                     raise _WrongFile(f"wrong checksum {found}")
             return None
-        except (_WrongFile, zipfile.BadZipFile) as error:
+        except _WrongFile as error:
             return str(error)
+        except (zipfile.BadZipFile, zlib.error):
+            return "the zip archive is damaged"
         except requests.HTTPError as error:
             status = error.response.status_code
             failure = f"HTTP {status}"
             if status < 500 and status not in (408, 429):
                 break
+        except ValueError:
+            return "not a valid HTTP address; percent-encode any special character in a password"
         except requests.RequestException as error:
             failure = f"the transfer failed ({type(error).__name__})"
     return failure

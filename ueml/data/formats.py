@@ -173,7 +173,8 @@ def _read_workbook(path: Path) -> Grid:
 
 
 def _read_arff(path: Path) -> Grid:
-    import arff
+    # The copy of liac-arff behind fetch_openml. SciPy's reader refuses text and sparse rows.
+    from sklearn.externals import _arff as arff
 
     with _open_text(path) as stream:
         # The library knows no date attributes; as text, they are read like any other date.
