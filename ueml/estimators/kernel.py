@@ -6,6 +6,8 @@ from typing import Self
 import numpy as np
 from scipy.linalg import lapack
 
+from ueml.estimators.base import BinaryClassifier
+
 # A landmark this close to the span of the others adds only rounding error.
 _REDUNDANT = 1e-8
 _BLOCK_CELLS = 2**17
@@ -53,7 +55,7 @@ class RBFFeatures:
 
     def transform(self, rows: np.ndarray) -> np.ndarray:
         """Return the float64 features of a few rows, one column for each landmark."""
-        return self._similarities(rows) @ self.whitener
+        return self.similarities(rows) @ self.whitener
 
     def decision(self, X: np.ndarray, coef: np.ndarray) -> np.ndarray:
         """Return `transform(X) @ coef` block by block, without forming the features."""
@@ -61,14 +63,43 @@ class RBFFeatures:
         step = max(64, _BLOCK_CELLS // max(self.landmarks.shape))
         values = np.empty(X.shape[0])
         for start in range(0, len(values), step):
-            values[start : start + step] = self._similarities(X[start : start + step]) @ dual
+            values[start : start + step] = self.similarities(X[start : start + step]) @ dual
         return values
 
-    def _similarities(self, rows: np.ndarray) -> np.ndarray:
+    def similarities(self, rows: np.ndarray) -> np.ndarray:
+        """Return the kernel between each row and each landmark."""
         # One cell far outside the sample's range would put its row out of every landmark's reach,
         # and so erase what its other columns say.
         scaled = (np.clip(rows, self.low, self.high) - self.center) * self.stretch
         return _gaussian(scaled, self.landmarks)
+
+
+class KernelClassifier(BinaryClassifier):
+    """A model that is linear in X, or with `kernel="rbf"` in features learnt from a pilot."""
+
+    kernel: str
+    n_landmarks: int
+    gamma: float | None
+
+    def _fit_features(self, pilot: np.ndarray, rng: np.random.Generator) -> None:
+        self.features_ = None
+        if self.kernel == "rbf":
+            self.features_ = RBFFeatures.fit(pilot, rng, self.n_landmarks, self.gamma)
+
+    def _store(self, beta: np.ndarray) -> None:
+        """Keep the coefficients, and drop those of an earlier fit with the other kernel."""
+        for name in ("coef_", "kernel_coef_"):
+            self.__dict__.pop(name, None)
+        if self.features_ is None:
+            self.coef_ = beta[None, :-1]
+        else:
+            self.kernel_coef_ = beta[:-1]
+        self.intercept_ = beta[-1:]
+
+    def _decide(self, rows: np.ndarray) -> np.ndarray:
+        if self.features_ is None:
+            return super()._decide(rows)
+        return self.features_.decision(rows, self.kernel_coef_) + self.intercept_[0]
 
 
 def _gaussian(a: np.ndarray, b: np.ndarray) -> np.ndarray:

@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from ueml.estimators.base import BLOCK_CELLS, BinaryClassifier, gather_rows, make_rng
-from ueml.estimators.kernel import RBFFeatures
+from ueml.estimators.base import BLOCK_CELLS, gather_rows, make_rng
+from ueml.estimators.kernel import KernelClassifier
 from ueml.sampling.uemc import Chain, run_chain
 from ueml.sampling.uniform import draw_uniform, prior_shift
 from ueml.solvers.newton import fit_newton
@@ -24,7 +24,7 @@ _LEAST_SLOPE = 0.01
 _TOLERANCE = 1e-7
 
 
-class MarkovLogisticRegression(BinaryClassifier):
+class MarkovLogisticRegression(KernelClassifier):
     """Fit a uniform pilot, then fit again and again on rows that a Markov chain draws.
 
     The chain is steered by the latest fit, and takes as many rows from one class as from the other.
@@ -104,9 +104,7 @@ class MarkovLogisticRegression(BinaryClassifier):
         size = min(int(self.sample_size), len(y))
         pilot = draw_uniform(y, self.pilot_size or size, rng)
         pilot_rows = gather_rows(X, pilot)
-        self.features_ = None
-        if self.kernel == "rbf":
-            self.features_ = RBFFeatures.fit(pilot_rows, rng, self.n_landmarks, self.gamma)
+        self._fit_features(pilot_rows, rng)
         model = self._fit_sample(pilot_rows, y[pilot], None)
 
         read = [pilot]
@@ -133,13 +131,7 @@ class MarkovLogisticRegression(BinaryClassifier):
                 slope, shift, pilot_share = _platt(self._log_odds(pilot_rows, model), y[pilot])
             model = slope * model
             model[-1] += shift + prior_shift(np.count_nonzero(y) / len(y), pilot_share)
-        for name in ("coef_", "kernel_coef_"):
-            self.__dict__.pop(name, None)
-        if self.features_ is None:
-            self.coef_ = model[None, :-1]
-        else:
-            self.kernel_coef_ = model[:-1]
-        self.intercept_ = model[-1:]
+        self._store(model)
         self.sample_indices_ = np.concatenate([pilot, *(chain.rows for chain in self.chains_)])
         self.n_rows_fitted_ = len(self.sample_indices_)
         self.n_rows_read_ = 1 + int(np.count_nonzero(np.diff(np.sort(np.concatenate(read)))))
@@ -166,10 +158,6 @@ class MarkovLogisticRegression(BinaryClassifier):
         if self.features_ is None:
             return rows @ model[:-1] + model[-1]
         return self.features_.decision(rows, model[:-1]) + model[-1]
-
-    def _decide(self, rows: np.ndarray) -> np.ndarray:
-        coef = self.coef_[0] if self.features_ is None else self.kernel_coef_
-        return self._log_odds(rows, np.append(coef, self.intercept_))
 
 
 def _platt(log_odds: np.ndarray, y: np.ndarray) -> tuple[float, float, float]:

@@ -11,8 +11,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from ueml.estimators.base import BinaryClassifier, gather_rows, make_rng
-from ueml.estimators.kernel import RBFFeatures
+from ueml.estimators.base import gather_rows, make_rng
+from ueml.estimators.kernel import KernelClassifier
 from ueml.sampling.calibration import LEAST_ROWS_PER_COLUMN, calibrate
 from ueml.sampling.peers import fit_lcc, fit_osmac
 from ueml.sampling.sample import Model, Source, fit_uniform
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class SubsampledLogisticRegression(BinaryClassifier):
+class SubsampledLogisticRegression(KernelClassifier):
     """Estimate the all-rows logistic regression from a uniform pilot and a few rounds of rows.
 
     Each round draws the rows that the latest fit finds most informative, and all rounds are fitted
@@ -96,11 +96,7 @@ class SubsampledLogisticRegression(BinaryClassifier):
         else:
             pilot_size, n_rounds = self.pilot_size or self.sample_size, self.n_rounds
         rows = draw_uniform(y, pilot_size, rng)
-        self.features_ = None
-        if self.kernel == "rbf":
-            self.features_ = RBFFeatures.fit(
-                gather_rows(X, rows), rng, self.n_landmarks, self.gamma
-            )
+        self._fit_features(gather_rows(X, rows), rng)
         if int(pilot_size) + int(n_rounds) * int(self.sample_size) >= len(y):
             rows, n_rounds = np.arange(len(y)), 0
 
@@ -111,13 +107,7 @@ class SubsampledLogisticRegression(BinaryClassifier):
             reason = "is separable: give a finite C" if model.fit.separable else "did not converge"
             warnings.warn(f"The fit of the sample {reason}.", ConvergenceWarning, stacklevel=2)
 
-        for name in ("coef_", "kernel_coef_"):
-            self.__dict__.pop(name, None)
-        if self.features_ is None:
-            self.coef_ = model.fit.coef[None, :]
-        else:
-            self.kernel_coef_ = model.fit.coef
-        self.intercept_ = np.array([model.fit.intercept])
+        self._store(model.beta)
         # Put off until asked for: on a wide table they cost more than the fit.
         has_errors = self.features_ is None and model.fit.converged
         self._errors = partial(errors, model) if has_errors else None
@@ -163,14 +153,9 @@ class SubsampledLogisticRegression(BinaryClassifier):
             scan = X.__getitem__ if X.dtype in (np.float32, np.float64) else read
             return Source(read, scan, y, X.shape[1])
         return Source(
-            lambda rows: features._similarities(read(rows)),
+            lambda rows: features.similarities(read(rows)),
             lambda part: features.transform(read(part)),
             y,
             len(features.landmarks),
             features.whitener,
         )
-
-    def _decide(self, rows: np.ndarray) -> np.ndarray:
-        if self.features_ is None:
-            return super()._decide(rows)
-        return self.features_.decision(rows, self.kernel_coef_) + self.intercept_[0]
