@@ -44,8 +44,9 @@ class Evidence:
         return [row for row in self.summary if row["dataset"] == dataset]
 
     def size(self, dataset: str) -> int:
-        """Return the size at which the most methods meet, which the overview shows."""
-        return main_size(row["sample_size"] for row in self.cells(dataset))
+        """Return the data set's size that has the most results overall. The overview shows it."""
+        own = {row["sample_size"] for row in self.cells(dataset)}
+        return main_size(row["sample_size"] for row in self.summary if row["sample_size"] in own)
 
     def main_cells(self, dataset: str) -> list[Row]:
         sizes = (self.size(dataset), ALL_ROWS)
