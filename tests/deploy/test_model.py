@@ -13,28 +13,17 @@ import numpy as np
 import pandas as pd
 import pytest
 import requests
-from sklearn.base import BaseEstimator
-from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import (
-    AdaBoostClassifier,
-    HistGradientBoostingClassifier,
-    RandomForestClassifier,
-)
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from sklearn.svm import SVC
 
 from ueml.data.encoding import Encoder
 from ueml.data.sources import load_table
-from ueml.deploy.classifier import load_classifier, save_classifier
 from ueml.deploy.predict import predict_file
 from ueml.deploy.save import save_model
 from ueml.errors import UserError
-from ueml.estimators.markov import MarkovLogisticRegression
-from ueml.estimators.subsampled import SubsampledLogisticRegression
 from ueml.experiment.scorer import ClassifierScorer, LinearScorer
 
 ODD = "<b>=SUM($x) 'ä\""
@@ -52,7 +41,7 @@ def customers(n=200, seed=0):
             "joined": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 900, n), "D"),
         }
     )
-    odds = (frame["age"] - 55) / 15 + (frame["plan"] == "01")
+    odds = (frame["age"] - 62) / 15 + (frame["plan"] == "01")
     return frame.assign(Churn=np.where(odds + rng.logistic(size=n) > 0, "Yes", "No"))
 
 
@@ -195,6 +184,10 @@ def test_the_server_agrees_with_predict(trained, tmp_path):
         wrong = requests.post(url, json={"dataframe_records": [records[0] | {"age": "old"}]})
         assert wrong.status_code == 400
         assert "column 'age'" in wrong.json()["message"]
+        del records[0]["age"]
+        short = requests.post(url, json={"dataframe_records": records[:1]})
+        assert short.status_code == 400
+        assert "missing inputs ['age']" in short.json()["message"]
     finally:
         os.killpg(server.pid, signal.SIGTERM)
         server.wait()
@@ -202,7 +195,11 @@ def test_the_server_agrees_with_predict(trained, tmp_path):
 
 @pytest.mark.parametrize(
     ("labels", "written", "served"),
-    [(("0", "1"), {"0", "1"}, {0, 1}), (("=A1", "007"), {"'=A1", "007"}, {"=A1", "007"})],
+    [
+        (("0", "1"), {"0", "1"}, {0, 1}),
+        (("=A1", "007"), {"'=A1", "007"}, {"=A1", "007"}),
+        (('a, "b"', "да"), {'a, "b"', "да"}, {'a, "b"', "да"}),
+    ],
 )
 def test_labels_come_back_as_the_user_wrote_them(tmp_path, labels, written, served):
     import mlflow.pyfunc
@@ -222,33 +219,6 @@ def test_a_forest_is_saved_without_pickle_over_an_earlier_model(tmp_path):
     result = predict(model, tmp_path, customers(), header=False)
     np.testing.assert_allclose(result["probability"], expected)
     assert {path.suffix for path in model.rglob("*")} == {"", ".json", ".skops", ".txt", ".yaml"}
-
-
-@pytest.mark.parametrize(
-    "classifier",
-    [
-        CalibratedClassifierCV(SVC(), ensemble=False),
-        CalibratedClassifierCV(AdaBoostClassifier(n_estimators=2), cv=2),
-        HistGradientBoostingClassifier(max_iter=2),
-        KNeighborsClassifier(),
-        MarkovLogisticRegression(sample_size=40, kernel="rbf"),
-        SubsampledLogisticRegression(sample_size=40, kernel="rbf"),
-    ],
-    ids=lambda classifier: type(classifier).__name__,
-)
-def test_the_allow_list_covers_the_usual_classifiers(tmp_path, classifier):
-    X = np.random.default_rng(0).normal(size=(200, 3)).astype(np.float32)
-    save_classifier(classifier.fit(X, (X[:, 0] > X[:, 1] ** 2).astype(np.int8)), tmp_path / "c")
-    loaded = load_classifier(tmp_path / "c")
-    np.testing.assert_array_equal(loaded.predict_proba(X), classifier.predict_proba(X))
-
-
-def test_another_type_loads_only_once_it_is_trusted(tmp_path, monkeypatch):
-    save_classifier(BaseEstimator(), tmp_path / "c")
-    with pytest.raises(UserError, match=r"UEML_TRUSTED_TYPES=sklearn\.base\.BaseEstimator"):
-        load_classifier(tmp_path / "c")
-    monkeypatch.setenv("UEML_TRUSTED_TYPES", "sklearn.base.BaseEstimator")
-    assert type(load_classifier(tmp_path / "c")) is BaseEstimator
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,10 @@ def build_table(sheet: Sheet, spec: dict[str, Any], curated: bool = False) -> Ta
         if role in ("drop", "group"):
             schema.left_out[name] = _ROLES[role]
             continue
-        column = interpret(cells, rows, mark, f"Column {name!r}", schema.notes)
+        try:
+            column = interpret(cells, rows, mark, f"Column {name!r}", schema.notes)
+        except UserError as error:
+            raise UserError(f"{origin}: {error}") from None
         if role == "time":
             time, schema.time_kind = _times(column, f"{origin}: the time column {name!r}")
             schema.left_out[name] = _ROLES[role]

@@ -7,20 +7,22 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ueml.data.formats import as_strings, connect
+from ueml.data.formats import THOUSANDS_POINT, as_strings, connect
 
 MISSING = frozenset(
     {"", "?", "-", "--", "–", "—", ".", "na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "none"}
     | {"\\n", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
 _USUAL_MISSING = ("", "?", "NA", "N/A", "NaN", "nan", "NULL", "null", "None")
+# Weka and some statistics packages quote this way.
+SINGLE_QUOTED = r"^'([^']*)'$"
 _NO_TEXT = pa.scalar(None, pa.string())
 # Beyond this a value is a stand-in for infinity, and its square would overflow.
 _LARGEST = 1e140
@@ -38,14 +40,13 @@ _NUMBER_REWRITES = (
     (r"^(\d.*)-$", r"-\1"),
 )
 _PLAIN_NUMBER = re.compile(r"[-+]?[\d.]+([eE][-+]?\d+)?")
-_WHOLE_WITH_POINTS = re.compile(r"-?(0|[1-9]\d{0,2}(\.\d{3})?)")
 
 _DATE = (
     r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d{4}-\d\d|\d\d?[-/]\d\d?[-/]\d\d(\d\d)?|\d\d?\.\d\d?\.\d{4}"
     r"|\d\d\.\d\d\.\d\d|\d\d?[- ][A-Za-z]{3,9}[- ]\d\d(\d\d)?|[A-Za-z]{3,9} \d\d?, \d{4})"
     r"([ T]\d\d?:\d\d.*)?$"
 )
-_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+_TIMES = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 _PLAIN_DATES = ("%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d-%b-%y", "%d-%b-%Y")
 _DATE_QUERY = r"""
     SELECT epoch_us(CASE
@@ -59,7 +60,8 @@ _DATE_QUERY = r"""
 
 def name_key(name: str) -> str:
     """What two spellings of a column's name or a label have in common."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    # NumPy writes "# " before a header.
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removeprefix("# ")
 
 
 def looks_like_value(cell: str) -> bool:
@@ -74,7 +76,7 @@ def to_text(chunk: pa.Array) -> pa.Array:
         return as_strings(chunk.to_pylist())
 
 
-def compact(chunk: pa.Array, typed: bool) -> pa.Array:
+def compact(chunk: pa.Array) -> pa.Array:
     """Return float64 if every cell is plainly a number or missing, and otherwise text.
 
     This is the quick way, which nearly all cells of a large table take.
@@ -82,15 +84,17 @@ def compact(chunk: pa.Array, typed: bool) -> pa.Array:
     if pa.types.is_floating(chunk.type) or pa.types.is_integer(chunk.type):
         return chunk.cast(pa.float64(), safe=False)
     text = to_text(chunk)
-    first = [cell.strip() for cell in text[:50].to_pylist() if cell is not None]
-    if not typed and "." in "".join(first):
-        # 1.234 may have a thousands point, which the rest of the file has to settle.
-        written = (cell for cell in first if cell.lower() not in MISSING)
-        if all(map(_WHOLE_WITH_POINTS.fullmatch, written)):
-            return text
+    if pa.types.is_decimal(chunk.type):
+        return text.cast(pa.float64())
+    first = _first_cells(text)
     # A failing cast is slow, so the first cells decide whether to try one.
     written = [cell for cell in first if cell not in _USUAL_MISSING]
     if not all(map(_PLAIN_NUMBER.fullmatch, written)):
+        return text
+    pointed = [cell for cell in written if "." in cell]
+    pointed = pointed or _first_cells(text.filter(pc.match_substring(text, ".")))
+    # 1.234 may have a thousands point, which the rest of the file has to settle.
+    if pointed and all(map(THOUSANDS_POINT.fullmatch, pointed)):
         return text
     if len(written) == len(first):
         with suppress(pa.ArrowInvalid):
@@ -100,6 +104,15 @@ def compact(chunk: pa.Array, typed: bool) -> pa.Array:
         missing = pc.is_in(trimmed, pa.array(_USUAL_MISSING))
         return pc.if_else(missing, _NO_TEXT, trimmed).cast(pa.float64())
     return text
+
+
+def _first_cells(text: pa.Array) -> list[str]:
+    return [cell.strip() for cell in text[:50].to_pylist() if cell is not None]
+
+
+def _comma_to_point(text: pa.Array) -> pa.Array:
+    """Rewrite decimal commas, and spoil any cell that has a point already."""
+    return pc.replace_substring(pc.replace_substring(text, ".", "_"), ",", ".")
 
 
 def canonical(text: pa.Array) -> pa.Array:
@@ -135,19 +148,24 @@ class Cells:
     def __len__(self) -> int:
         return sum(map(len, self.chunks))
 
+    @cached_property
+    def _text(self) -> tuple[pa.Array, np.ndarray]:
+        return self.text()
+
     def text(self, missing: frozenset[str] = MISSING) -> tuple[pa.Array, np.ndarray]:
         """Return the distinct cells, trimmed, and each row's index among them (-1 if missing)."""
         whole = pa.chunked_array(map(to_text, self.chunks), pa.string())
         distinct = pc.unique(whole)
         tidy = pc.utf8_normalize(distinct, "NFC")
         tidy = pc.utf8_trim(pc.replace_substring_regex(tidy, r"[\s\pZ\x00]+", " "), " ")
+        tidy = pc.replace_substring_regex(tidy, SINGLE_QUOTED, r"\1")
         present = pc.invert(pc.is_in(pc.utf8_lower(tidy), pa.array(missing)))
         kept = pc.unique(tidy.filter(present).drop_null())
         return kept, _index(tidy, kept)[_index(whole, distinct)]
 
     def levels(self) -> tuple[list[str], np.ndarray]:
         """Return the column's categories, sorted, and each row's code (-1 if missing)."""
-        distinct, codes = self.text()
+        distinct, codes = self._text
         spelt = canonical(distinct)
         levels = pc.unique(spelt).sort()
         return levels.to_pylist(), np.append(_index(spelt, levels), np.int32(-1))[codes]
@@ -166,8 +184,14 @@ class Cells:
         if self.plain:
             values = np.concatenate([chunk.to_numpy(zero_copy_only=False) for chunk in self.chunks])
             return Reading(_finite(values), [], 0)
-        distinct, codes = self.text()
+        if "," in "".join(_first_cells(to_text(self.chunks[0]))):
+            pointed = Cells(compact(_comma_to_point(to_text(chunk))) for chunk in self.chunks)
+            if pointed.plain:
+                return replace(pointed.numbers(None), spelling=",")
+        distinct, codes = self._text
         bare = pc.utf8_normalize(distinct, "NFKC")
+        if not pc.match_substring_regex(bare, r"(?i)\d|inf").true_count:
+            return _choose(distinct, codes, {".": np.full(len(distinct), np.nan)}, mark)
         for pattern, replacement in _NUMBER_REWRITES:
             bare = pc.replace_substring_regex(bare, pattern, replacement)
         percent = pc.ends_with(distinct, "%").to_numpy(zero_copy_only=False)
@@ -181,7 +205,7 @@ class Cells:
 
     def dates(self, order: str | None) -> Reading:
         """Read dates as days since 1970, UTC. `order` is "%d/%m" or "%m/%d", as `mark` above."""
-        distinct, codes = self.text()
+        distinct, codes = self._text
         shaped = pc.match_substring_regex(distinct, _DATE)
         options = {"%d/%m": np.full(len(distinct), np.nan)}
         if shaped.true_count:

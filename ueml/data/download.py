@@ -6,6 +6,7 @@ import shutil
 import time
 import zipfile
 import zlib
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -76,6 +77,7 @@ def _without_secrets(address: str) -> str:
 
 def _try_address(address: str, path: Path, sha256: str) -> str | None:
     """Put the verified file at `path`, or say why not. Requests' own messages quote passwords."""
+    copy: Callable[[str, str], object]
     if "://" in address:
         download = pooch.HTTPDownloader(progressbar=True, chunk_size=1 << 16, timeout=_TIMEOUT)
         copy = partial(download, pooch=None)
@@ -97,7 +99,7 @@ def _try_address(address: str, path: Path, sha256: str) -> str | None:
         except (zipfile.BadZipFile, zlib.error):
             return "the zip archive is damaged"
         except requests.HTTPError as error:
-            status = error.response.status_code
+            status = getattr(error.response, "status_code", 500)
             failure = f"HTTP {status}"
             if status < 500 and status not in (408, 429):
                 break

@@ -66,9 +66,8 @@ class Encoder:
             if tally[place < 0].any():
                 place[place < 0] = len(names)
                 names.append(f"{column.name} = (any other)")
-            redundant.append(
-                first + np.bincount(place[tally > 0] - first, tally[tally > 0]).argmax()
-            )
+            sizes = np.bincount(place[tally > 0] - first, tally[tally > 0])
+            redundant.append(first + int(sizes.argmax()))
             places.append(place)
         return cls(names, means, factors, gaps, places, np.isin(np.arange(len(names)), redundant))
 

@@ -5,6 +5,7 @@ import glob
 import gzip
 import os
 import re
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,12 +16,20 @@ from typing import Any, TextIO
 
 import duckdb
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ueml.errors import UserError
 
 MAX_COLUMNS = 10_000
 MAX_CELLS = 10**9
 _BATCH_ROWS = 1 << 15
+# The separator and the file's size are judged from this many lines or characters.
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 1000, 1 << 20
+_ARCHIVES = {".zip", ".bz2", ".xz", ".zst", ".7z", ".tar", ".tgz"}
+_FOREIGN = {".json", ".jsonl", ".feather", ".pkl", ".npy", ".npz", ".dta", ".sav", ".sas7bdat"}
+_LIBSVM_LINE = re.compile(r"[^\s,;]+( \d+:[-+.\deE]+){2,}\s*")
+# Could be a whole number with a point between its thousands.
+THOUSANDS_POINT = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 # One array for each column. In text, a null is a cell that the row does not reach.
 Batch = list[pa.Array]
@@ -31,9 +40,9 @@ class Grid:
     batches: Iterator[Batch]
     # Given where the format keeps them apart from the cells.
     names: list[str] | None = None
-    # Whether the format stores numbers as numbers, so that 1.234 cannot mean 1,234.
-    typed: bool = True
     note: str | None = None
+    # Whether the format stores numbers as numbers, rather than as the user spelt them.
+    typed: bool = True
 
 
 @contextmanager
@@ -42,9 +51,13 @@ def open_grid(path: Path) -> Iterator[Grid]:
     if not path.is_file():
         raise UserError(f"There is no file {path}. Relative paths start at {Path.cwd()}.")
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix in _ARCHIVES:
+        raise UserError(f"Cannot read {path}: unpack it, and name the table inside.")
+    if suffix in _FOREIGN:
+        raise UserError(f"Cannot read {path}: save the table as CSV, Parquet, xlsx or ARFF.")
     try:
         yield _READERS.get(suffix, _read_delimited)(path)
-    except (OSError, EOFError, ValueError, csv.Error, duckdb.Error) as error:
+    except (OSError, EOFError, ValueError, csv.Error, zlib.error, duckdb.Error) as error:
         cause = str(error).split("\n\n")[0]
         if isinstance(error, UnicodeError) or "utf-8" in cause:
             cause = 'it is not UTF-8 text. Save it as "CSV UTF-8", xlsx or Parquet.'
@@ -88,11 +101,15 @@ def _open_text(path: Path) -> TextIO:
 
 def _read_delimited(path: Path) -> Grid:
     with _open_text(path) as stream:
-        lines = [line for line in islice(stream, 200) if line.strip()]
+        sample = stream.readlines(_SAMPLE_CHARACTERS)
+        bytes_read = os.lseek(stream.fileno(), 0, os.SEEK_CUR)
+    lines = list(islice(filter(str.strip, sample), _SAMPLE_LINES))
     if not lines:
         return Grid(iter(()))
-    separator, width = _separator(lines)
-    check_size(path, path.stat().st_size * len(lines) / sum(map(len, lines)), width)
+    if all(map(_LIBSVM_LINE.fullmatch, lines)):
+        raise ValueError("it is in LIBSVM's index:value format. Save it as CSV or Parquet.")
+    separator, usual, width = _separator(lines)
+    check_size(path, len(sample) * path.stat().st_size / bytes_read, width)
 
     def aligned() -> Iterator[Batch]:
         # DuckDB cannot take a run of spaces as one separator.
@@ -118,13 +135,30 @@ def _read_delimited(path: Path) -> Grid:
                 compression="gzip" if path.suffix.lower() == ".gz" else "none",
             )
             for batch in relation.to_arrow_reader(_batch_rows(width)):
+                for cells in batch.columns:
+                    _check_quotes(cells, separator, usual)
                 yield batch.columns
 
     return Grid(aligned() if separator == " " else separated(), typed=False)
 
 
-def _separator(lines: list[str]) -> tuple[str, int]:
-    """Return the separator that splits the lines most evenly, and the most cells in a row.
+def _check_quotes(cells: pa.Array, separator: str, width: int) -> None:
+    """Refuse a cell that has swallowed whole rows, as one with an unclosed quote does."""
+    content = cells.buffers()[2]
+    if width < 3 or not content or b"\n" not in content.to_pybytes():
+        return
+    for cell in cells.filter(pc.greater(pc.count_substring(cells, "\n"), 3)).to_pylist():
+        first, *inner, _ = cell.split("\n")
+        # Prose has a space after its commas.
+        if all(row.count(separator) == width - 1 and ", " not in row for row in inner):
+            raise ValueError(
+                f"the quote before {first[:60]!r} is not closed on its line, so the rows after it "
+                "became one cell. Close or remove the quote."
+            )
+
+
+def _separator(lines: list[str]) -> tuple[str, int, int]:
+    """Return the separator that splits the lines most evenly, and the usual and most cells a row.
 
     DuckDB's own guess splits `1,5;2,5` at the commas and drops the header, reads a file with one
     short row as a single column, and takes seconds at 5,000 columns.
@@ -133,16 +167,17 @@ def _separator(lines: list[str]) -> tuple[str, int]:
     for separator in "\t;|, ":
         rows = _split(map(str.strip, lines) if separator == " " else lines, separator)
         counts = Counter(map(len, rows))
-        widths[separator] = max(counts)
+        widths[separator] = counts.most_common(1)[0][0], max(counts)
         even = max((rows for cells, rows in counts.items() if cells > 1), default=0)
         evenness[separator] = even / counts.total()
     best = max("\t;|,", key=evenness.__getitem__)
     if evenness[best] < 0.5 and evenness[" "] > 0.9 and " " in lines[0].strip():
         best = " "
-    return best, widths[best]
+    return best, *widths[best]
 
 
 def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * _SAMPLE_CHARACTERS))
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
@@ -163,7 +198,7 @@ def _read_workbook(path: Path) -> Grid:
         with path.open("rb") as stream:
             book = CalamineWorkbook.from_filelike(stream)
         # A cover sheet or a summary often comes before the data.
-        sheets = map(book.get_sheet_by_name, book.sheet_names)
+        sheets = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     except CalamineError as error:
         raise ValueError(f"it is not a workbook that can be opened ({error}).") from None
@@ -204,7 +239,9 @@ def as_strings(values: Iterable[Any]) -> pa.Array:
 
     def spell(value: Any) -> str | None:
         if isinstance(value, float):
-            return str(value).removesuffix(".0")
+            # A fourth decimal shows that the point is a decimal one.
+            text = str(value)
+            return f"{text}0" if THOUSANDS_POINT.fullmatch(text) else text.removesuffix(".0")
         return None if value is None else str(value)
 
     return pa.array(map(spell, values), pa.string())

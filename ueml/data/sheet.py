@@ -1,4 +1,4 @@
-"""Finding the table in a file: its header, and the rows that are data."""
+"""Finding the table in a file: its named columns, and the rows that are data."""
 
 import re
 from collections import Counter
@@ -12,16 +12,22 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ueml.data.cells import MISSING, Cells, compact, looks_like_value, name_key, to_text
+from ueml.data.cells import Cells, compact, looks_like_value, name_key, to_text
 from ueml.data.formats import Batch, check_size, open_grid
+from ueml.data.header import (
+    Row,
+    filled,
+    find_header,
+    name_columns,
+    skipped,
+    text_rows,
+    used_columns,
+)
 from ueml.errors import UserError
 
-# The header is looked for among this many rows, and judged against this many cells below it.
-_TOP_ROWS = 50
-_HEAD_CELLS = 20_000
+# A last batch this short may be all footer.
+_FOOTER_ROWS = 50
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
-
-Row = list[str]
 
 
 @dataclass
@@ -34,6 +40,8 @@ class Sheet:
     notes: list[str] = field(default_factory=list)
     # Rows of bare separators between the data rows.
     empty_rows: int = 0
+    # Numbers stored as numbers say nothing of how those stored as text are spelt.
+    typed: bool = True
 
     def find(self, name: str) -> str | None:
         """Return the column of that name, or else of that name in another case or spacing."""
@@ -47,7 +55,8 @@ class Sheet:
         """The mark that most columns prove, for those that cannot, such as one of 1,234."""
         if all(cells.plain for cells in self.columns.values()):
             return None
-        votes = Counter(cells.decimal_mark for cells in self.columns.values())
+        voters = (cells for cells in self.columns.values() if not (self.typed and cells.plain))
+        votes = Counter(cells.decimal_mark for cells in voters)
         return None if votes["."] == votes[","] else max(".,", key=votes.__getitem__)
 
 
@@ -66,15 +75,15 @@ def read_sheet(
         notes = [grid.note] if grid.note else []
         header, start = grid.names, 0
         if header is None:
-            header, start = _find_header(first, {name_key(name) for name in names}, values, notes)
-        width = len(header or _trim(_rows(first, start, 200)))
-        columns = _name_columns(header or [""] * width)
+            header, start = find_header(first, {name_key(name) for name in names}, values, notes)
+        width = len(header) if header else _usual_width(first, start)
+        columns = name_columns(header or [""] * width)
         wanted = {name_key(name) for name in verbatim}
         keep_text = [
             bool(wanted & {name_key(name), str(j), "last" if j == width else None})
             for j, name in enumerate(columns, 1)
         ]
-        sheet = Sheet(str(path), {}, header is not None, notes)
+        sheet = Sheet(str(path), {}, header is not None, notes, typed=grid.typed)
         batches: Iterator[Batch] = chain([[cells[start:] for cells in first]], grid.batches)
         if grid.names is None:
             batches = _data_rows(batches, header, width, sheet)
@@ -84,104 +93,18 @@ def read_sheet(
             count += len(batch[0])
             check_size(path, count, width)
             for column, cells, text in zip(chunks, batch, keep_text, strict=True):
-                column.append(to_text(cells) if text else compact(cells, grid.typed))
+                column.append(to_text(cells) if text else compact(cells))
     if not count:
         raise UserError(f"{path} has a header but no rows.")
     sheet.columns = dict(zip(columns, map(Cells, chunks), strict=True))
     return sheet
 
 
-def _rows(batch: Batch, start: int, count: int) -> list[Row]:
-    columns = [cells[start : start + count].to_pylist() for cells in batch]
-    return [[(cell or "").strip() for cell in row] for row in zip(*columns, strict=True)]
-
-
-def _filled(row: Row) -> int:
-    return len(row) - row.count("")
-
-
-def _trim(rows: list[Row]) -> range:
-    """The columns up to the last that holds anything."""
-    used = [j for j, column in enumerate(zip(*rows, strict=True), 1) if any(column)]
-    return range(max(used, default=1))
-
-
-def _find_header(
-    batch: Batch, names: set[str], values: Collection[str], notes: list[str]
-) -> tuple[Row | None, int]:
-    """Return the header, or None if there is none, and the index of the first row of data."""
-    rows = _rows(batch, 0, max(_TOP_ROWS, _HEAD_CELLS // len(batch)))
-    usual = np.median([_filled(row) for row in rows if any(row)] or [0])
-    top = range(min(_TOP_ROWS, len(rows)))
-
-    def is_title(i: int) -> bool:
-        return 2 * _filled(rows[i]) <= usual and not looks_like_value(rows[i][0])
-
-    def is_labels(i: int) -> bool:
-        """Whether the row holds no number, no date and nothing that its columns hold again."""
-        words = [(j, cell) for j, cell in enumerate(rows[i]) if cell.lower() not in MISSING]
-        below = [row for row in rows[i + 1 :] if row != rows[i]]
-        return not any(
-            looks_like_value(cell) or cell in values or any(row[j] == cell for row in below)
-            for j, cell in words
-        )
-
-    words = {name for name in names if not looks_like_value(name)}
-    matches = [0 if is_title(i) else len(words & set(map(name_key, rows[i]))) for i in top]
-    start = next((i for i in top if not is_title(i)), 0)
-    has_values = any(map(looks_like_value, chain(*rows[start + 1 :])))
-    counting = [cell for cell in rows[start] if cell]
-    if any(matches):
-        at = matches.index(max(matches))
-    elif len(counting) > 2 and counting == list(map(str, range(len(counting)))):
-        at = start  # pandas numbers the columns that have no name
-    elif is_labels(start):
-        # A row of group names may stand above the column names.
-        below = start + 1
-        two = has_values and is_labels(below) and _filled(rows[below]) >= _filled(rows[start])
-        at = below if two else start
-    else:
-        notes += _skipped(rows[:start], "above the table")
-        notes.append("The file has no header, so its columns are named by their position.")
-        return None, start
-
-    notes += _skipped(rows[:at], "above the header")
-    start = next((i for i in range(at + 1, len(rows)) if any(rows[i])), at + 1)
-    if start + 1 < len(rows) and _is_units(rows[start], rows[start + 1]) and is_labels(start):
-        notes += _skipped(rows[start : start + 1], "of units below the header")
-        start += 1
-    header = rows[at][: len(_trim([rows[at], *rows[start:]]))]
-    if _lacks_row_name(batch, at, len(header), rows[start:]):
-        header = ["", *header[:-1]]
-    elif batch[len(header) - 1][at].as_py() is None:
-        header = header[: len(_trim([header]))]
-    return header, start
-
-
-def _is_units(row: Row, below: Row) -> bool:
-    """Whether the row has words or only dashes where the next has numbers."""
-    above = [cell for cell, under in zip(row, below, strict=True) if looks_like_value(under)]
-    return set(row) - {""} == {"-"} or any(cell.lower() not in MISSING for cell in above)
-
-
-def _lacks_row_name(batch: Batch, at: int, width: int, body: list[Row]) -> bool:
-    """Whether the header is one cell short, as R's write.table leaves it over row names."""
-    reach = sum(cells[at].as_py() is not None for cells in batch)
-    distinct = len({row[0] for row in body if row[width - 1]})
-    return 1 < reach == width - 1 and distinct == sum(map(any, body))
-
-
-def _skipped(rows: list[Row], where: str) -> list[str]:
-    texts = [", ".join(filter(None, row))[:60] for row in rows if any(row)]
-    return [f"Skipped a row {where}: {text!r}." for text in texts]
-
-
-def _name_columns(header: Row) -> list[str]:
-    names: dict[str, None] = {}
-    for j, cell in enumerate(header, 1):
-        name = " ".join(cell.split()) or f"column {j}"
-        names[f"{name} (column {j})" if name in names else name] = None
-    return list(names)
+def _usual_width(batch: Batch, start: int) -> int:
+    """The columns that hold anything and that most rows reach; a longer row is then refused."""
+    reached = [len(cells) - cells.null_count for cells in batch]
+    common = sum(2 * count > reached[1] for count in reached)
+    return min(len(used_columns(text_rows(batch, start, 200))), max(common, 1))
 
 
 def _data_rows(
@@ -193,7 +116,7 @@ def _data_rows(
     for batch in batches:
         for cells in batch[width:]:
             if (extra := np.flatnonzero(~_equals(cells, ""))).size:
-                row = ", ".join(filter(None, _rows(batch, extra[0], 1)[0]))
+                row = ", ".join(filter(None, text_rows(batch, extra[0], 1)[0]))
                 raise UserError(
                     f"{sheet.origin}: data row {seen + extra[0] + 1:,} has more than {width} cells "
                     f"({row[:80]!r}). Put quotes around any cell that holds the separator."
@@ -209,7 +132,7 @@ def _data_rows(
             batch = [cells.filter(~skip) for cells in batch]
         if not held:
             held = batch
-        elif len(batch[0]) < _TOP_ROWS or _matching(batch, [""] * width).all():
+        elif len(batch[0]) < _FOOTER_ROWS or _matching(batch, [""] * width).all():
             held = [pa.concat_arrays(pair) for pair in zip(held, batch, strict=True)]
         else:
             short += held[-1].null_count
@@ -241,13 +164,13 @@ def _without_footer(batch: Batch, notes: list[str]) -> Batch:
     """Cut empty rows, a row of totals and lines of remarks from the end."""
     used = np.flatnonzero(~_matching(batch, [""] * len(batch))).tolist()
     while len(used) > 1:
-        row = _rows(batch, used[-1], 1)[0]
+        row = text_rows(batch, used[-1], 1)[0]
         j, word = next((j, cell) for j, cell in enumerate(row) if cell)
         # A remark stops short of the row's end, or stands apart from the table.
         apart = not batch[-1][used[-1]].is_valid or used[-1] - used[-2] > 1
-        remark = apart and _filled(row) == 1 and len(row) > 1 and not looks_like_value(word)
+        remark = apart and filled(row) == 1 and len(row) > 1 and not looks_like_value(word)
         if not (remark or _TOTAL.fullmatch(word)) or _equals(batch[j], word).sum() > 1:
             break
-        notes += _skipped([row], "below the table")
+        notes += skipped([row], "below the table")
         used.pop()
     return [cells[: used[-1] + 1 if used else 0] for cells in batch]

@@ -34,7 +34,8 @@ def load_table(spec: dict[str, Any]) -> Table:
         raise UserError(f"{spec['path']} needs a `target`: the column that holds the labels.")
     target = str(spec["target"])
     verbatim = [target] if spec.get("group") is None else [target, str(spec["group"])]
-    return build_table(read_sheet(Path(spec["path"]).expanduser(), [target], verbatim), spec)
+    names = [] if target.lower() == "last" else [target]
+    return build_table(read_sheet(Path(spec["path"]).expanduser(), names, verbatim), spec)
 
 
 def checksums(spec: dict[str, Any]) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """A data set as arrays, with a description of where each column came from."""
 
 from dataclasses import asdict, dataclass, field
-from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, Self
 
@@ -64,12 +63,13 @@ class Schema:
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Self:
         columns = {key: [Column(**c) for c in fields[key]] for key in ("numbers", "categories")}
-        return cls(**(fields | columns))
+        arguments: dict[str, Any] = fields | columns
+        return cls(**arguments)
 
 
 def format_date(days: float) -> str:
-    moment = datetime(1970, 1, 1) + timedelta(seconds=round(float(days) * 86400))
-    return str(moment).removesuffix(" 00:00:00")
+    moment = np.datetime64(round(float(days) * 86400), "s")
+    return str(moment).replace("T", " ").removesuffix(" 00:00:00")
 
 
 def stack_columns(columns: list[np.ndarray], rows: int, dtype: type) -> np.ndarray:

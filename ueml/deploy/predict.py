@@ -1,14 +1,20 @@
 """Scoring a file of new rows with a saved model."""
 
+import csv
+import io
 import logging
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ueml.data.sheet import read_sheet
 from ueml.deploy.model import PARTS, Model
 from ueml.errors import UserError
-from ueml.files import write_csv
+from ueml.files import as_text, atomic
+
+_BLOCK_ROWS = 1 << 16
 
 logger = logging.getLogger(__name__)
 
@@ -27,10 +33,26 @@ def predict_file(model_dir: Path, file: Path, out: Path) -> int:
     for note in sheet.notes:
         logger.warning("%s: %s", file, note)
     classes, probabilities = model.score(sheet)
-    labels = np.array(model.schema.labels, object)[classes]
     try:
-        rows = zip(labels, probabilities.tolist(), strict=True)
-        write_csv(out.resolve(), ("prediction", "probability"), rows)
+        _write(out.resolve(), model.schema.labels, classes, probabilities)
     except OSError as error:
         raise UserError(f"Cannot write {out}: {error.strerror}.") from None
-    return len(labels)
+    return len(classes)
+
+
+def _write(out: Path, labels: list[str], classes: np.ndarray, probabilities: np.ndarray) -> None:
+    """Write the CSV file through Arrow, which spells floats much faster than Python does."""
+    cells = pa.array(map(_csv_cell, labels))
+    with atomic(out) as scratch, scratch.open("w", newline="", encoding="utf-8") as stream:
+        stream.write("prediction,probability\n")
+        for start in range(0, len(classes), _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
+            numbers = pa.array(probabilities[block]).cast(pa.string())
+            lines = pc.binary_join_element_wise(cells.take(classes[block]), numbers, ",")
+            stream.write("\n".join(lines.to_pylist()) + "\n")
+
+
+def _csv_cell(label: str) -> str:
+    stream = io.StringIO()
+    csv.writer(stream, lineterminator="").writerow([as_text(label)])
+    return stream.getvalue()

@@ -43,7 +43,7 @@ def _cells(series: pd.Series, verbatim: bool) -> Cells:
     except (pa.ArrowException, TypeError, OverflowError):
         # Numbers and words together, as JSON with "?" among numbers gives.
         array = as_strings(series)
-    return Cells([to_text(array) if verbatim else compact(array, typed=False)])
+    return Cells([to_text(array) if verbatim else compact(array)])
 
 
 def typed_labels(labels: list[str]) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import warnings
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -53,13 +54,16 @@ def save_model(
     try:
         (scratch / PARTS.name).mkdir(parents=True, exist_ok=True)
         model.write(scratch / PARTS.name)
-        mlflow.pyfunc.save_model(
-            scratch / "model",
-            loader_module="ueml.deploy.pyfunc",
-            data_path=str(scratch / PARTS.name),
-            signature=signature,
-            pip_requirements=[f"{name}=={version(name)}" for name in _REQUIREMENTS],
-        )
+        with warnings.catch_warnings():
+            # An example would put a training row in the model.
+            warnings.filterwarnings("ignore", ".*An input example was not provided")
+            mlflow.pyfunc.save_model(
+                scratch / "model",
+                loader_module="ueml.deploy.pyfunc",
+                data_path=str(scratch / PARTS.name),
+                signature=signature,
+                pip_requirements=[f"{name}=={version(name)}" for name in _REQUIREMENTS],
+            )
         if folder.exists():
             folder.replace(scratch / "earlier")
         (scratch / "model").replace(folder)
