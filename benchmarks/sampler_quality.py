@@ -1,6 +1,7 @@
 """How much of the gap to the all-rows fit each sampler closes, and whether its intervals cover.
 
-Run `python benchmarks/sampler_quality.py`. Every sampler fits 500 + 2 × 500 rows.
+Also the kernel form's test error beside other classifiers on as many uniform rows. Run
+`python benchmarks/sampler_quality.py`. Every sampler fits 500 + 2 × 500 rows.
 """
 
 from collections.abc import Iterator
@@ -8,6 +9,9 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
+from scipy.stats import rankdata
+from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
+from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 from timing import print_table
 
@@ -17,6 +21,7 @@ from ueml.data.sources import load_table
 from ueml.data.split import split_units, stratified_split
 
 SAMPLERS = ("markov_weighted", "osmac", "lcc")
+PEERS = {"svm": SVC, "random_forest": RandomForestClassifier, "adaboost": AdaBoostClassifier}
 REAL = (
     "heart",
     "skin",
@@ -112,6 +117,26 @@ def print_gaps(tables: dict[str, Iterator[Case]]) -> None:
     print()
 
 
+def kernel_errors(name: str) -> np.ndarray:
+    """Return the mean test error of the kernel form, and of each peer on 1,500 uniform rows."""
+    errors = []
+    for seed, (X, y, test, truth) in enumerate(real_cases(name)):
+        rows = np.random.default_rng(seed).permutation(len(y))[:1500]
+        fits = [SubsampledLogisticRegression(kernel="rbf", random_state=seed).fit(X, y)]
+        fits += [peer(random_state=seed).fit(X[rows], y[rows]) for peer in PEERS.values()]
+        errors.append([np.mean(fit.predict(test) != truth) for fit in fits])
+    return np.mean(errors, axis=0)
+
+
+def print_kernel_ranks() -> None:
+    errors = {name: kernel_errors(name) for name in REAL}
+    rows = [[name, *(f"{error:.2%}" for error in row)] for name, row in errors.items()]
+    ranks = rankdata(np.round(list(errors.values()), 10), axis=1).mean(axis=0)
+    rows.append(["Mean rank", *(f"{rank:.2f}" for rank in ranks)])
+    print_table(["Test error", *(f"`{name}`" for name in ("markov_kernel", *PEERS))], rows)
+    print()
+
+
 def coverage(name: str, n: int, intercept: float, freedom: float) -> list[str]:
     """Return how often each sampler's 95% intervals hold the true coefficients, over 200 tables."""
     truth = np.append(np.linspace(-1, 1, 6), intercept)
@@ -131,6 +156,7 @@ def main() -> None:
     print("Log-loss gap to all rows that is closed, from 500 / from 1,500 uniform rows\n")
     print_gaps({name: real_cases(name) for name in REAL})
     print_gaps({name: synthetic_cases(name) for name in SYNTHETIC})
+    print_kernel_ranks()
     settings = [
         ("50,000 rows", 50_000, 0, 100),
         ("4,000 rows", 4_000, 0, 100),

@@ -48,3 +48,10 @@ def test_decision_equals_the_features_without_forming_them():
     tracemalloc.stop()
     assert peak < len(X) * 300 * 8 / 20
     np.testing.assert_allclose(values[::97], features.transform(X[::97]) @ coef, atol=1e-9)
+
+
+def test_a_rare_level_is_about_as_far_from_the_usual_one_as_a_common_level():
+    X = np.random.default_rng(5).random((500, 3)) < [0.4, 0.1, 0.01]
+    features = fit(X * 1.0, n_landmarks=500)
+    distances = -np.log(features.transform(np.eye(3)) @ features.transform(np.zeros((1, 3)))[0])
+    assert distances.max() < 2 * distances.min()

@@ -233,6 +233,14 @@ def test_the_kernel_form_beats_svc_on_as_many_uniform_rows(sampler):
         model.summary()
 
 
+def test_a_kernel_estimates_its_penalty_on_a_table_that_is_fitted_whole():
+    X, _ = table(6000, d=2)
+    y = (X**2).sum(axis=1) < 1.2
+    model = Subsampled(kernel="rbf", random_state=0).fit(X[:400], y[:400])
+    fixed = clone(model).set_params(n_rounds=0).fit(X[:400], y[:400])
+    assert loss(model, X[400:], y[400:]) < 0.5 * loss(fixed, X[400:], y[400:])
+
+
 def test_standard_errors_of_the_all_rows_fit_are_the_sandwich():
     X, y = table(1000)
     expected = sm.Logit(y, sm.add_constant(X, prepend=False)).fit(disp=False, cov_type="HC0").bse

@@ -37,14 +37,19 @@ class RBFFeatures:
     ) -> Self:
         """Learn the scaling and landmarks from float64 rows; `gamma` defaults to 1/d.
 
-        Columns that are constant in the sample have no known unit: they are left out, of d too.
+        A column that has one value in most rows counts for less, in the distance and in d: for
+        twice the share of its other rows. So a column that is constant in the sample is left out.
         """
         low, high = sample.min(axis=0), sample.max(axis=0)
         center, spread = sample.mean(axis=0), sample.std(axis=0)
         varies = (high > low) & (spread > 0)
+        # Standardising would put a rare level, or a pixel that is seldom inked, 1/√share units from
+        # the usual value, and its row out of every landmark's reach. These weights undo that.
+        unusual = np.mean(sample != np.median(sample, axis=0), axis=0)
+        weights = np.minimum(1, 2 * unusual) * varies
         if gamma is None:
-            gamma = 1 / max(1, int(varies.sum()))
-        stretch = np.divide(np.sqrt(gamma), spread, out=np.zeros_like(spread), where=varies)
+            gamma = 1 / (weights.sum() or 1)
+        stretch = np.sqrt(gamma * weights) / np.where(varies, spread, 1)
         chosen = rng.choice(len(sample), min(n_landmarks, len(sample)), replace=False)
         landmarks = (sample[chosen] - center) * stretch
         # Pivoting drops copies and near copies, and costs a tenth of an eigendecomposition.

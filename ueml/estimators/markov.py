@@ -39,7 +39,7 @@ class MarkovLogisticRegression(KernelClassifier):
     max_draws : candidates allowed in a round, by default 20,000 for each row of the sample.
         A round that runs out is fitted on the rows that it has, with a ConvergenceWarning.
     kernel : "linear", or "rbf" for Nyström features on columns standardised by the pilot.
-    n_landmarks, gamma : the RBF kernel's landmarks, and its width (by default 1/d).
+    n_landmarks, gamma : the RBF kernel's landmarks, and its width; see `RBFFeatures.fit`.
     calibrate : refit slope and intercept on the pilot, so that probabilities are true to the
         table's class share. False gives the paper's raw fit.
     C : the inverse strength of the L2 penalty, as in scikit-learn.

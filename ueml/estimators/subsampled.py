@@ -15,7 +15,7 @@ from ueml.estimators.base import gather_rows, make_rng
 from ueml.estimators.kernel import KernelClassifier
 from ueml.sampling.calibration import LEAST_ROWS_PER_COLUMN, calibrate
 from ueml.sampling.peers import fit_lcc, fit_osmac
-from ueml.sampling.sample import Model, Source, fit_uniform
+from ueml.sampling.sample import Model, Source, fit_uniform, refit
 from ueml.sampling.uniform import draw_uniform
 from ueml.sampling.variance import independent_errors, stratified_errors
 from ueml.sampling.weighted_markov import fit_weighted_markov
@@ -41,7 +41,7 @@ class SubsampledLogisticRegression(KernelClassifier):
     C : the inverse strength of the L2 penalty, as in scikit-learn. With "rbf", the rounds
         estimate the penalty, starting from C.
     kernel : "linear", or "rbf" for Nyström features on columns standardised by the pilot.
-    n_landmarks, gamma : the RBF kernel's landmarks, and its width (by default 1/d).
+    n_landmarks, gamma : the RBF kernel's landmarks, and its width; see `RBFFeatures.fit`.
     random_state : None, a seed, a Generator or a RandomState.
 
     Attributes
@@ -98,7 +98,7 @@ class SubsampledLogisticRegression(KernelClassifier):
         rows = draw_uniform(y, pilot_size, rng)
         self._fit_features(gather_rows(X, rows), rng)
         if int(pilot_size) + int(n_rounds) * int(self.sample_size) >= len(y):
-            rows, n_rounds = np.arange(len(y)), 0
+            rows = np.arange(len(y))
 
         source = self._source(X, y)
         pilot = fit_uniform(source, rows, self.C)
@@ -135,7 +135,10 @@ class SubsampledLogisticRegression(KernelClassifier):
         self, source: Source, pilot: Model, n_rounds: int, rng: np.random.Generator
     ) -> tuple[Model, Callable[[Model], np.ndarray], int]:
         """Return the last fit, the formula for its standard errors, and the count of rows read."""
-        if n_rounds == 0:
+        if n_rounds == 0 or len(pilot.sample.rows) == len(source.y):
+            # With no rows left to draw, the rounds still estimate a kernel's penalty.
+            for _ in range(n_rounds if self.kernel == "rbf" else 0):
+                pilot = refit(pilot.sample, pilot, self.C)
             return pilot, stratified_errors, len(pilot.sample.rows)
         settings = (source, pilot, int(self.sample_size), n_rounds, self.C, rng)
         if self.sampler != "markov_weighted":
