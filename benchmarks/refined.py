@@ -1,16 +1,20 @@
 """RefinedLogisticRegression against glum and scikit-learn: python benchmarks/refined.py [WORD]
 
 Each peer runs at the loosest tolerance that brings its mean penalised loss within 1e-7 of the
-optimum. All use the same threads and check their input. WORD keeps the tables whose name has it.
+optimum. All use the same threads and check their input. WORD keeps the tables whose name has it,
+and "memory" prints only the extra memory of a fit.
 Set UEML_DATA_MIRROR to include the real tables.
 """
 
 import os
 import sys
+import tempfile
 import time
+import tracemalloc
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -28,7 +32,7 @@ GAP = 1e-7
 TOLERANCES = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-8)
 PEERS: dict[str, Callable[[float, int], Any]] = {
     "newton-cholesky": lambda tol, n: LogisticRegression(solver="newton-cholesky", tol=tol),
-    "lbfgs": lambda tol, n: LogisticRegression(tol=tol, max_iter=300),
+    "lbfgs": lambda tol, n: LogisticRegression(tol=tol, max_iter=2000),
     "glum": lambda tol, n: GeneralizedLinearRegressor(
         family="binomial", alpha=1 / n, l1_ratio=0, gradient_tol=tol
     ),
@@ -77,7 +81,7 @@ def tables() -> Iterator[tuple[str, Callable[[], Table]]]:
         cubic = PolynomialFeatures(3, include_bias=False).fit_transform
         yield "Skin, raw", lambda: real("skin", np.asarray)
         yield "Skin, cubic terms", lambda: real("skin", lambda X: cubic(scale(X)))
-        yield "MNIST 0 and 1", lambda: real("mnist", lambda X: X / 255)
+        yield "MNIST 0 and 1", lambda: real("mnist", np.asarray)
     yield "Independent", lambda: labelled(gaussian(500_000, 30, 0))
     yield "Student's t, 2 d.f.", lambda: labelled(rng.standard_t(2, (300_000, 40)))
     yield "Log-normal", lambda: labelled(np.exp(1.5 * gaussian(300_000, 25, 0.5)))
@@ -123,10 +127,36 @@ def compare(name: str, X: Any, y: np.ndarray) -> list[str]:
     return [name, shape, *(cells[key] for key in ("ours", *PEERS)), f"{ratio:.1f}x", f"{gap:.0e}"]
 
 
+def extra_memory(n: int, d: int) -> list[str]:
+    """Return the peak that a fit allocates, as a share of the table, for each layout."""
+    X, y = labelled(gaussian(n, d, 0.5).astype(np.float32))
+    thinned = sparse.csr_array(X * (np.abs(X) > 1))
+    cells = [f"{n:,} × {d}"]
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(Path(folder) / "X.npy", X)
+        mapped = np.load(Path(folder) / "X.npy", mmap_mode="r")
+        for table in (X, mapped, np.asfortranarray(X), thinned):
+            parts = [table.data, table.indices, table.indptr] if table is thinned else [table]
+            size = sum(part.nbytes for part in parts)
+            model = RefinedLogisticRegression().fit(table, y)
+            tracemalloc.start()
+            model.fit(table, y)
+            cells.append(f"{tracemalloc.get_traced_memory()[1] / size:.0%}")
+            tracemalloc.stop()
+    return cells
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")  # The peers warn at the loose tolerances.
     word = sys.argv[1] if len(sys.argv) > 1 else ""
-    print_table(
-        ["Table", "Shape", "Ours", *PEERS, "Against the fastest", "Our gap"],
-        (compare(name, *make()) for name, make in tables() if word in name),
-    )
+    if word != "memory":
+        print_table(
+            ["Table", "Shape", "Ours", *PEERS, "Against the fastest", "Our gap"],
+            (compare(name, *make()) for name, make in tables() if word in name),
+        )
+        print()
+    if word in "memory":
+        print_table(
+            ["Extra memory, float32", "C order", "Memory map", "Fortran order", "CSR"],
+            (extra_memory(*shape) for shape in [(1_000_000, 3), (500_000, 50), (20_000, 1000)]),
+        )

@@ -81,7 +81,10 @@ def compare_on_disk(name: str, case: Case) -> list[list[str]]:
 def compare_on_skin() -> None:
     X, y, test, truth = next(real_cases("skin"))
     ours = [SubsampledLogisticRegression(kernel="rbf", random_state=seed) for seed in SEEDS]
-    models = {'`kernel="rbf"`, 500 a round': [model.fit(X, y) for model in ours], "SVC": [SVC()]}
+    models = {
+        '`kernel="rbf"`, 500 a round': [model.fit(X, y) for model in ours],
+        "SVC, 1 GB of cache": [SVC(cache_size=1000)],
+    }
     times = best_times({name: partial(fits[0].fit, X, y) for name, fits in models.items()})
     fastest = next(iter(times.values()))
     print_table(

@@ -61,7 +61,7 @@ def distance_to_optimum(model, X, y, weights=1.0):
     for _ in range(30):
         p = expit(Z @ beta)
         hessian = (Z.T * (weights * p * (1 - p))) @ Z + np.diag(ridge)
-        gradient, unit = (weights * (p - y)) @ Z + ridge * beta, np.sqrt(hessian.diagonal())
+        gradient, unit = (weights * (p - y)) @ Z + ridge * beta, np.sqrt(hessian.diagonal() + 1e-30)
         step = np.linalg.lstsq(hessian / np.outer(unit, unit), gradient / unit)[0] / unit
         if step @ gradient < 1e-10:
             break
@@ -104,6 +104,15 @@ def test_reaches_the_optimum_on_a_table_too_wide_for_a_subsample(units, subsampl
     model = RefinedLogisticRegression().fit(X * units, y)
     assert not subsamples
     assert distance_to_optimum(model, X * units, y) < 1e-7
+
+
+def test_a_wide_sparse_table_gives_the_dense_fit_and_is_left_unchanged():
+    X, y = draw(1500, 200)
+    X[np.abs(X) < 2] = 0
+    table = sparse.csr_array(X)
+    model = RefinedLogisticRegression().fit(table, y)
+    assert distance_to_optimum(model, X, y) < 1e-7
+    np.testing.assert_array_equal(table.toarray(), X)
 
 
 def test_an_ordinary_table_takes_a_few_passes_and_any_threads_give_the_same_bits():

@@ -19,7 +19,7 @@ def draw_uniform(y: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarr
     rows = rng.choice(len(y), size, replace=False)
     positives = np.count_nonzero(y[rows])
     rare, drawn = (1, positives) if 2 * positives < size else (0, size - positives)
-    wanted = min(LEAST_PER_CLASS, size // 2) - drawn
+    wanted = min(LEAST_PER_CLASS, size // 2) - int(drawn)
     if wanted > 0:
         spare = np.setdiff1d(np.flatnonzero(y == rare), rows, assume_unique=True)
         extra = rng.choice(spare, min(wanted, len(spare)), replace=False)
@@ -28,5 +28,5 @@ def draw_uniform(y: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarr
 
 
 def prior_shift(true_share: float, sample_share: float) -> float:
-    """Return the change of log-odds that takes a fit from its sample's class share to the true one."""
+    """Return the change of log-odds from a sample's class share to the true one."""
     return math.log(true_share / (1 - true_share)) - math.log(sample_share / (1 - sample_share))

@@ -98,8 +98,9 @@ class _Batch:
         isotropic: bool,
     ) -> None:
         n, d = X.shape
-        dtype = np.float32 if X.dtype == np.float32 else np.float64
-        self.centre = (X.mean(axis=0, dtype=float) if fit_intercept else np.zeros(d)).astype(dtype)
+        dtype: type = np.float32 if X.dtype == np.float32 else np.float64
+        centre = X.mean(axis=0, dtype=float) if fit_intercept else np.zeros(d)
+        self.centre: np.ndarray = centre.astype(dtype)
         self.Z = Z = np.empty((n, d + 1), dtype)
         np.subtract(X, self.centre, out=Z[:, :d])
         Z[:, d] = fit_intercept
@@ -148,7 +149,7 @@ class _Batch:
                     break
             moves = _product(steps.astype(Z.dtype), Z.T)
             unfinished = []
-            for index in np.flatnonzero(solved):
+            for index in np.flatnonzero(solved).tolist():
                 fit, step = running[index], steps[index]
                 promise = step @ descents[index]
                 move = signs[fit] * moves[index, samples[fit]]

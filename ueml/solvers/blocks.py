@@ -155,7 +155,10 @@ class BlockDesign(Design):
             if self._sparse:
                 block = self._block(rows)
                 cross = 2 * (block.T @ values) - values.sum() * origin
-                return np.abs(block.multiply(block).T @ values - origin * cross)
+                # An elementwise product of sparse arrays takes three times the block's memory.
+                block.sum_duplicates()
+                block.data = np.square(block.data)
+                return np.abs(block.T @ values - origin * cross)
             centred = self.X[rows] - origin
             return values @ np.square(centred, out=centred)
 
@@ -168,8 +171,8 @@ class BlockDesign(Design):
         def task(rows: slice) -> np.ndarray:
             root = np.sqrt(curvature[rows])
             block = _dense(self.X[rows])
-            order = "F" if self.d < LEAST_COMPILED or block.strides[0] < block.strides[1] else "C"
-            rooted = np.empty((len(root), self.width), order=order)
+            by_column = self.d < LEAST_COMPILED or block.strides[0] < block.strides[1]
+            rooted = np.empty((len(root), self.width), order="F" if by_column else "C")
             np.subtract(block, self._origin, out=rooted[:, : self.d])
             rooted[:, self.d :] = 1.0
             rooted *= root[:, None]

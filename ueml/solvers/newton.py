@@ -5,11 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ueml.solvers.design import NARROW, DenseDesign, Design
+from ueml.solvers.design import DenseDesign, Design
 from ueml.solvers.loss import logistic_loss, miss_chance
 from ueml.solvers.steps import Steps
-
-__all__ = ["NARROW", "Fit", "Minimum", "Problem", "fit_newton", "search_line"]
 
 
 @dataclass(frozen=True)
