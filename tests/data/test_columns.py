@@ -85,6 +85,13 @@ def test_a_number_that_reads_two_ways_is_noted(read):
     assert table.schema.notes == ["Column 'x': '1,234' reads two ways; it is taken as 1234."]
 
 
+def test_a_short_row_does_not_turn_decimal_commas_into_separators(read):
+    lines = FRAME[["y", "x", "z"]].assign(w=1).to_csv(index=False, sep=";", decimal=",")
+    table = read(lines.replace(";1\n", "\n", 5))
+    np.testing.assert_array_equal(table.numbers[:, :2], FRAME[["x", "z"]])
+    assert table.schema.notes == ["5 of the rows end early; their last cells count as missing."]
+
+
 def test_dates_that_stand_for_never_are_read(read):
     schema = read(FRAME.assign(end=["0000-01-01", "9999-12-31 23:59:59.999"] * 100)).schema
     assert schema.profile[-1]["summary"].startswith("0000-01-01 to 10000-01-01")

@@ -76,6 +76,7 @@ VARIANTS = {
     "mixed ends": "".join(line + ("\n", "\r\n", "\r")[i % 3] for i, line in enumerate(LINES)),
     "empty rows": "\n\n" + inserted(9, "", ",,,,,,", "  ") + "\n,,,,,,\n\n",
     "title": "Customers in 2024\n\n" + CLEAN,
+    "title that names the target": "Churn\n" + CLEAN,
     "padded title": "Customers,,,,,,\nExported,2024-01-31,,,,,\n" + CLEAN,
     "long preamble": "# a remark\n" * 80 + CLEAN,
     "sep line": "sep=;\n" + text(sep=";"),

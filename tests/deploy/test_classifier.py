@@ -50,3 +50,9 @@ def test_another_type_loads_only_once_it_is_trusted(tmp_path, monkeypatch):
         load_classifier(tmp_path / "c")
     monkeypatch.setenv("UEML_TRUSTED_TYPES", "sklearn.base.BaseEstimator")
     assert type(load_classifier(tmp_path / "c")) is BaseEstimator
+
+
+def test_a_damaged_file_is_named(tmp_path):
+    (tmp_path / "classifier.skops").write_bytes(b"PK")
+    with pytest.raises(UserError, match=r"Cannot read .*classifier\.skops"):
+        load_classifier(tmp_path / "classifier.skops")

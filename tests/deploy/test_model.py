@@ -120,6 +120,13 @@ def test_ambiguous_cells_follow_the_training_file(tmp_path):
     )
 
 
+def test_one_input_beside_row_numbers(tmp_path):
+    frame = customers()[["age", "Churn"]]
+    model, expected = train(tmp_path, frame)
+    result = predict(model, tmp_path, frame[["age"]].reset_index(names=""))
+    np.testing.assert_allclose(result["probability"], expected, atol=1e-6)
+
+
 def test_a_row_of_missing_cells_keeps_its_place(trained, tmp_path):
     result = predict(trained[0], tmp_path, customers().reindex([0, -1, 1]))
     np.testing.assert_allclose(result["probability"][[0, 2]], trained[1][:2], atol=1e-6)

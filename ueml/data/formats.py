@@ -166,11 +166,16 @@ def _separator(lines: list[str]) -> tuple[str, int, int]:
     evenness, widths = {}, {}
     for separator in "\t;|, ":
         rows = _split(map(str.strip, lines) if separator == " " else lines, separator)
-        counts = Counter(map(len, rows))
-        widths[separator] = counts.most_common(1)[0][0], max(counts)
+        lengths = list(map(len, rows))
+        # A long sample may end inside a quoted cell.
+        counts = Counter(lengths[:-1] if len(lengths) > 20 else lengths)
+        widths[separator] = counts.most_common(1)[0][0], max(lengths)
         even = max((rows for cells, rows in counts.items() if cells > 1), default=0)
         evenness[separator] = even / counts.total()
     best = max("\t;|,", key=evenness.__getitem__)
+    other = max("\t;|", key=evenness.__getitem__)
+    if best == "," and evenness[other] > 0.5 and not re.search(r"\D,|,\D", "".join(lines)):
+        best = other  # every comma stands inside a number
     if evenness[best] < 0.5 and evenness[" "] > 0.9 and " " in lines[0].strip():
         best = " "
     return best, *widths[best]

@@ -67,7 +67,8 @@ def find_header(
     start = next((i for i in top if not is_title(i)), 0)
     # A small whole number is a position, or just a value.
     names = {name for name in names if not (name.isdecimal() and int(name) <= len(batch))}
-    matches = [0 if is_title(i) else names_in(i) for i in top[: start + _TOP_ROWS]]
+    # A title may hold a name too, so it counts for less.
+    matches = [names_in(i) / (1 + is_title(i)) for i in top[: start + _TOP_ROWS]]
     has_values = any(map(looks_like_value, chain(*rows[start + 1 :])))
     if any(matches):
         at = matches.index(max(matches))

@@ -93,7 +93,9 @@ def read_sheet(
             count += len(batch[0])
             check_size(path, count, width)
             for column, cells, text in zip(chunks, batch, keep_text, strict=True):
-                column.append(to_text(cells) if text else compact(cells))
+                chunk = to_text(cells) if text else compact(cells)
+                # Text is copied, since one column of a DuckDB batch keeps all the others alive.
+                column.append(pa.concat_arrays([chunk]) if chunk.type == pa.string() else chunk)
     if not count:
         raise UserError(f"{path} has a header but no rows.")
     sheet.columns = dict(zip(columns, map(Cells, chunks), strict=True))

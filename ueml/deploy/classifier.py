@@ -4,6 +4,7 @@ import os
 import pkgutil
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import skops.io
 
@@ -45,7 +46,10 @@ def save_classifier(classifier: Any, path: Path) -> None:
 
 
 def load_classifier(path: Path) -> Any:
-    types = skops.io.get_untrusted_types(file=path)
+    try:
+        types = skops.io.get_untrusted_types(file=path)
+    except (OSError, BadZipFile):
+        raise UserError(f"Cannot read {path}. Copy the model's whole folder again.") from None
     allowed = _TRUSTED | set(os.environ.get("UEML_TRUSTED_TYPES", "").replace(",", " ").split())
     if unknown := [name for name in types if name not in allowed and not _is_ours(name)]:
         raise UserError(
