@@ -11,15 +11,19 @@ from ueml.studies.chain import study_chain
 
 def main(job: Job) -> list[Run]:
     size, params = job.settings["size"], job.settings["params"]
-    results, runs = {}, []
+    results, runs, facts = {}, [], job.read_all("split", "facts.json")
     for name, folder in job.inputs["table"].items():
         table, split = Table.load(folder), PreparedSplit.load(job.inputs["split"][name], 0)
         X, y = split.encoder.transform(table, split.rows.train), table.y[split.rows.train]
-        results[name] = study_chain(X, y, size, params, derive_seed("chain"))
-        metrics = dict(results[name]["diagnostics"])
+        leaky = facts[name]["leaky"]
+        found = study_chain(X, y, size, params, derive_seed("chain"))
+        results[name + " (leaky)" * leaky] = found
+        metrics, tags = dict(found["diagnostics"]), {"leaky": leaky}
         series = {"each_lag/autocorrelation": metrics.pop("autocorrelation")}
         labels = {"dataset": name, "method": "markov", "sample_size": size}
-        runs.append(job.run(f"chain {name}", labels, metrics, version=results[name], series=series))
+        runs.append(
+            job.run(f"chain {name}", labels, metrics, version=found, series=series, tags=tags)
+        )
     write_json(job.folder / "result.json", results)
     return runs
 

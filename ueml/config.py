@@ -97,7 +97,7 @@ def _complete_dataset(dataset: Config, config: Config) -> None:
                 + suggest(path.name, (other.name for other in path.parent.glob("*")))
             )
         dataset["path"] = str(path)
-    elif (source := dataset.get("source", name)) not in CATALOGUE:
+    elif (source := str(dataset.get("source", name))) not in CATALOGUE:
         raise UserError(
             f"Config: the catalogue has no data set {source!r}.{suggest(source, CATALOGUE)} "
             f"It has: {', '.join(CATALOGUE)}. For your own table, give path and target."
@@ -119,7 +119,7 @@ def _complete_method(method: Config, config: Config) -> None:
                 f"Config: method {name!r} is built in and also names an estimator. "
                 "Give it a name of its own, without `like`."
             )
-    elif (like := method.setdefault("like", name)) not in METHODS:
+    elif (like := str(method.setdefault("like", name))) not in METHODS:
         raise UserError(
             f"Config: there is no method {like!r}.{suggest(like, METHODS)} "
             f"Built in are: {', '.join(METHODS)}. For another classifier, give its estimator."

@@ -4,9 +4,6 @@ import difflib
 import re
 from collections.abc import Iterable
 
-_USERINFO = re.compile(r"(?<=://)\S*@")
-_QUERY = re.compile(r"(?<=\?)[\w.%-]+=[^\s'\")]*")
-
 
 class UserError(Exception):
     """Bad input. The message names the file, column or key and the mend; no traceback is shown."""
@@ -19,6 +16,6 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
 
 
-def redact(text: str) -> str:
-    """Hide the passwords and query tokens of every address in the text."""
-    return _QUERY.sub("***", _USERINFO.sub("***@", text))
+def without_secrets(address: str) -> str:
+    """Hide the password and the query, also where they are not escaped or the scheme is absent."""
+    return re.sub(r"^([\w+]+://|(?=[^/]+:)).*@", r"\1***@", address).partition("?")[0]

@@ -3,6 +3,7 @@
 import errno
 import logging
 import platform
+import resource
 import sys
 import time
 from collections.abc import Callable
@@ -11,17 +12,12 @@ from importlib.metadata import version
 
 from filelock import FileLock
 
-from ueml.errors import UserError, redact
+from ueml.errors import UserError
 from ueml.files import write_json
 from ueml.jobs import FAILURE, FORMAT, LOG, RECORD, Job, Run
 
 _LIBRARIES = ("ueml", "numpy", "scipy", "scikit-learn", "numba", "snakemake", "mlflow")
 _log = logging.getLogger("ueml")
-
-
-class _Redacting(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        return redact(super().format(record))
 
 
 def execute(job: Job, main: Callable[[Job], list[Run]]) -> None:
@@ -36,7 +32,9 @@ def execute(job: Job, main: Callable[[Job], list[Run]]) -> None:
             _start_log(job)
             _write_record(job, RECORD, main(job), started)
             (job.folder / "finished").touch()
-            _log.info("Finished in %.1f s.", time.time() - started)
+            _log.info(
+                "Finished in %.1f s, with %d MiB at most.", time.time() - started, _peak_mib()
+            )
     except Exception as error:
         message = _explain(job, error)
         _log.error(message, exc_info=not isinstance(error, UserError))
@@ -46,7 +44,7 @@ def execute(job: Job, main: Callable[[Job], list[Run]]) -> None:
 
 
 def write_failure(job: Job, message: str, started: float) -> None:
-    params = {key: job.settings[key] for key in ("dataset", "method") if key in job.settings}
+    params = {key: value for key, value in job.settings.items() if key in ("dataset", "method")}
     run = job.run(
         job.title,
         params,
@@ -57,9 +55,14 @@ def write_failure(job: Job, message: str, started: float) -> None:
     _write_record(job, FAILURE, [run], started)
 
 
+def _peak_mib() -> int:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak >> (20 if sys.platform == "darwin" else 10)
+
+
 def _start_log(job: Job) -> None:
     handler = logging.FileHandler(job.folder / LOG, mode="w", encoding="utf-8")
-    handler.setFormatter(_Redacting("%(asctime)s %(message)s"))
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
     logging.raiseExceptions = False  # On a full disk the job's own message is enough.
     logging.captureWarnings(True)
     for logger in (_log, logging.getLogger("py.warnings")):
@@ -77,7 +80,7 @@ def _explain(job: Job, error: Exception) -> str:
         cause = "memory ran out. Run fewer jobs at once, or use a larger machine."
     else:
         cause = f"{type(error).__name__}: {error} (details in {job.folder / LOG})"
-    return redact(f"{job.title} failed: {cause}")
+    return f"{job.title} failed: {cause}"
 
 
 def _write_record(job: Job, file: str, runs: list[Run], started: float) -> None:

@@ -36,7 +36,7 @@ class Plan:
         sections: list[str | Path] = [f"ueml.report.{study}" for study in studies]
         sections.append(Path(__file__).with_name("report") / "page.html")
         self.report = self._add("report", "all", {"config": config}, parts, modules=sections)
-        published = {role: parts[role] for role in ("test", "bagging", "model") if role in parts}
+        published = {role: parts[role] for role in parts if role in ("test", "bagging", "model")}
         self.publish = self._add("publish", "all", {}, {"report": [self.report], **published})
 
     def script(self, rule: str) -> Path:

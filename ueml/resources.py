@@ -26,7 +26,7 @@ def minutes(job: Job) -> int:
     settings, fits = job.settings, 1
     if "recipe" in settings:
         sizes, seeds = settings["sizes"], settings["seeds"]
-        splits = _facts(job).get("splits", 10)
+        splits = int(_facts(job).get("splits", 10))
         fits = splits * (5 if seeds == "auto" else seeds) * max(1, len(sizes))
     slow = 10 if job.rule == "fit_baseline" else 1
     return 15 + math.ceil(slow * fits * (0.01 + _table_mb(job) / 2_000))

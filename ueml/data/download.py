@@ -1,7 +1,6 @@
 """Fetching the catalogue's files into one cache that all experiments share."""
 
 import os
-import re
 import shutil
 import time
 import zipfile
@@ -17,7 +16,7 @@ import requests
 from filelock import FileLock
 
 from ueml.data.catalogue import FILES
-from ueml.errors import UserError
+from ueml.errors import UserError, without_secrets
 from ueml.files import atomic
 
 # Seconds to wait before each try at one address.
@@ -46,7 +45,7 @@ def fetch(filename: str) -> Path:
             for address in _addresses(filename):
                 if (failure := _try_address(address, path, sha256)) is None:
                     return path
-                failures.append(f"  {_without_secrets(address)}: {failure}\n")
+                failures.append(f"  {without_secrets(address)}: {failure}\n")
     except OSError as error:
         raise UserError(
             f"Cannot write {filename} to the cache {cache}: {error.strerror}. "
@@ -68,11 +67,6 @@ def _addresses(filename: str) -> tuple[str, ...]:
         return (str(Path(mirror).expanduser() / filename),)
     base, mark, query = mirror.partition("?")
     return (f"{base.rstrip('/')}/{filename}{mark}{query}",)
-
-
-def _without_secrets(address: str) -> str:
-    """Hide the password and the query, also where they are not escaped or the scheme is absent."""
-    return re.sub(r"^(\w+://|(?=[^/]+:)).*@", r"\1***@", address).partition("?")[0]
 
 
 def _try_address(address: str, path: Path, sha256: str) -> str | None:

@@ -4,18 +4,18 @@ from typing import Literal
 
 from ueml.experiment.methods import ALL_ROWS, Method
 
-_LADDER = (20, 100, 500, 2_000, 10_000, 50_000)
+_LADDER = (25, 50, 100, 200, 500, 2_000, 10_000, 50_000)
 _RUNGS = 4
 _NONLINEAR_SIZE = 500
 
 
 def sizes_for(method: Method, wanted: list[int] | Literal["auto"], table_rows: int) -> list[int]:
-    """Under `auto`, climb to a quarter of the table; the slow nonlinear methods take one rung."""
+    """Under `auto`, climb to a third of the table; the slow nonlinear methods take one rung."""
     if method.rows == "all":
         return [ALL_ROWS]
     if wanted != "auto":
         return wanted
-    sizes = [size for size in _LADDER if size <= max(table_rows / 4, _LADDER[0])][-_RUNGS:]
+    sizes = [size for size in _LADDER if size <= max(table_rows / 3, _LADDER[0])][-_RUNGS:]
     return sizes if method.is_linear else [min(sizes[-1], _NONLINEAR_SIZE)]
 
 

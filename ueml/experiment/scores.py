@@ -17,9 +17,9 @@ def evaluate(log_odds: np.ndarray, y: np.ndarray, share: float) -> dict[str, flo
     losses = np.logaddexp(0, -positive).sum() + np.logaddexp(0, negative).sum()
     scores = {"auc": below / (2 * len(positive) * len(negative)), "log_loss": losses / len(y)}
     for name, cut in (("half", 0.0), ("share", np.log(share / (1 - share)))):
-        misses = np.searchsorted(positive, cut)
+        misses = int(np.searchsorted(positive, cut))
         hits = len(positive) - misses
-        alarms = len(negative) - np.searchsorted(negative, cut)
+        alarms = len(negative) - int(np.searchsorted(negative, cut))
         if name == "half":
             scores["error"] = (misses + alarms) / len(y)
         else:

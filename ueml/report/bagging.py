@@ -100,7 +100,7 @@ def _chang_figure(rows: Sequence[Row]) -> Figure:
             if row["separable"]:
                 axes.plot(row["delta"], 0.02, "x", color=INK, markersize=4)
                 count = f"{row['separable']} of {row['repeats']} separable"
-                axes.text(row["delta"], 0.05, count, fontsize=6, rotation=90, ha="center")
+                axes.text(row["delta"], 0.04, count, fontsize=6, rotation=30)
         axes.set(title=f"n = {n:,}, p = {p:,}", xlabel="δ = c·n/p", ylim=(0, 1.03))
     all_axes[0].set_ylabel("Correlation between two fits")
     all_axes[0].legend(loc="lower right")
@@ -204,8 +204,8 @@ def _verdict(plans: Sequence[Row]) -> str:
     miss, mse = best.min(axis=0)
     few_miss, few_mse = changes(PLAN_COUNTS[:1]).min(axis=0)
     return (
-        f"{verdict} At best it changes misclassification by {miss:+.2%} and squared error by "
-        f"{mse:+.2%}; with {PLAN_COUNTS[0]} fits, by {few_miss:+.2%} and {few_mse:+.2%}."
+        f"{verdict} At best it changes misclassification by {miss:+z.2%} and squared error by "
+        f"{mse:+z.2%}; with {PLAN_COUNTS[0]} fits, by {few_miss:+z.2%} and {few_mse:+z.2%}."
     )
 
 
@@ -241,7 +241,7 @@ def _option(plan: Row, criterion: str, c: float, count: float) -> list[str]:
         _count(count),
         f"{plan[f'{key}_lambda']:.2g}",
         f"{plan[key]:.4f}",
-        f"{change:+.2%}",
+        f"{change:+z.2%}",
     ]
 
 

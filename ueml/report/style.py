@@ -7,6 +7,7 @@ from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
+from matplotlib.ticker import LogLocator
 
 # Okabe and Ito's colour-blind-safe palette, then Tol's muted one.
 PALETTE = (
@@ -50,5 +51,8 @@ def log_axis(axes: Axes, which: str = "x") -> None:
     """Make an axis logarithmic, with plain numbers at the ticks."""
     getattr(axes, f"set_{which}scale")("log")
     axis = getattr(axes, f"{which}axis")
-    axis.set_major_formatter("{x:g}")
+    low, high = axis.get_data_interval()
+    if low > 0 and high < 40 * low:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axis.set_major_formatter("{x:,g}")
     axis.set_minor_formatter("")

@@ -16,7 +16,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from ueml.errors import redact
+from ueml.errors import without_secrets
 from ueml.tracking.store import mark_synced, sqlite_path, tracking_uri
 
 _POLL_SECONDS = 1
@@ -56,9 +56,11 @@ def main() -> None:
     try:
         follow(Path(sys.argv[1]), json.loads(sys.stdin.readline()))
     except Exception as error:
-        cause = redact(f"{tracking_uri()}: {str(error).strip() or type(error).__name__}")
+        address, cause = without_secrets(tracking_uri()), type(error).__name__
+        if address == tracking_uri():  # Otherwise the error's text may quote the secret.
+            cause += ": " + str(error).strip().partition("\n")[0][:200]
         sys.exit(
-            f"ueml: MLflow tracking is behind ({cause.splitlines()[0][:300]}). "
+            f"ueml: MLflow tracking is behind ({address}: {cause}). "
             "No result is lost, and the next run catches up."
         )
 
