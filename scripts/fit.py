@@ -72,7 +72,7 @@ def main(job: Job) -> list[Run]:
     settings, journal = job.settings, Journal(job)
     table, facts = Table.load(job.input("table")), read_json(job.input("split") / "facts.json")
     sizes = sizes_for(settings["recipe"], settings["sizes"], len(table))
-    seeds = seeds_for(settings["seeds"], len(table))
+    seeds = seeds_for(settings["seeds"], table.numbers.size + table.codes.size)
     labels = {key: settings[key] for key in ("dataset", "method")}
     warm_up(settings["recipe"], FileLock(job.root / "steps" / f"{settings['recipe'].module}.lock"))
     fits: list[Row] = []

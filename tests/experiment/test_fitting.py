@@ -66,7 +66,7 @@ def test_iid_equal_has_the_rows_that_markov_fits(trainings):
 
 def test_automatic_sizes_follow_the_table():
     assert sizes_for(METHODS["iid"], "auto", 500) == [25, 50, 100]
-    assert sizes_for(METHODS["iid"], "auto", 10**6) == [500, 2_000, 10_000, 50_000]
+    assert sizes_for(METHODS["iid"], "auto", 10**6) == [500, 2_000, 8_000, 30_000]
     assert sizes_for(METHODS["svm"], "auto", 10**6) == [500]
 
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from ueml.experiment.methods import ALL_ROWS, Method
 
-_LADDER = (25, 50, 100, 200, 500, 2_000, 10_000, 50_000)
+_LADDER = (25, 50, 100, 200, 500, 2_000, 8_000, 30_000)
 _RUNGS = 4
 _NONLINEAR_SIZE = 500
 
@@ -19,10 +19,10 @@ def sizes_for(method: Method, wanted: list[int] | Literal["auto"], table_rows: i
     return sizes if method.is_linear else [min(sizes[-1], _NONLINEAR_SIZE)]
 
 
-def seeds_for(wanted: int | Literal["auto"], table_rows: int) -> int:
+def seeds_for(wanted: int | Literal["auto"], table_cells: int) -> int:
     if wanted != "auto":
         return wanted
-    return 5 if table_rows <= 5_000 else 2 if table_rows <= 200_000 else 1
+    return 5 if table_cells <= 250_000 else 2 if table_cells <= 10_000_000 else 1
 
 
 def equal_budget(size: int, pilot_size: int | None, n_rounds: int) -> int:
