@@ -103,7 +103,9 @@ class BinaryClassifier(ClassifierMixin, BaseEstimator):
 
 def gather_rows(X: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
     """Return X[rows] as C-ordered float64, and refuse NaN and infinity among them."""
-    block = np.ascontiguousarray(X[rows], dtype=np.float64)
+    # `take` is twice as quick as indexing, but would first copy a table in any other order.
+    quick = X.flags.c_contiguous and X.flags.aligned and not isinstance(rows, slice)
+    block = X.take(np.asarray(rows), axis=0) if quick else X[rows]
     finite = np.isfinite(block)
     if not finite.all():
         row, column = np.argwhere(~finite)[0]
@@ -113,7 +115,7 @@ def gather_rows(X: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
             f"Input X contains {kind} in row {position}, column {column}. "
             "Impute the value or drop the row."
         )
-    return block
+    return np.ascontiguousarray(block, dtype=np.float64)
 
 
 def make_rng(random_state: Any) -> np.random.Generator:

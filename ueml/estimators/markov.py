@@ -12,7 +12,7 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from ueml.estimators.base import BLOCK_CELLS, gather_rows, make_rng
 from ueml.estimators.kernel import KernelClassifier
 from ueml.sampling.uemc import Chain, run_chain
-from ueml.sampling.uniform import draw_uniform, prior_shift
+from ueml.sampling.uniform import distinct, draw_uniform, prior_shift
 from ueml.solvers.newton import fit_newton
 
 # A class of share q is proposed with chance q, and at first accepted with a chance of only a few q.
@@ -134,7 +134,7 @@ class MarkovLogisticRegression(KernelClassifier):
         self._store(model)
         self.sample_indices_ = np.concatenate([pilot, *(chain.rows for chain in self.chains_)])
         self.n_rows_fitted_ = len(self.sample_indices_)
-        self.n_rows_read_ = 1 + int(np.count_nonzero(np.diff(np.sort(np.concatenate(read)))))
+        self.n_rows_read_ = len(distinct(read))
         return self
 
     def _fit_sample(self, rows: np.ndarray, y: np.ndarray, start: np.ndarray | None) -> np.ndarray:

@@ -1,7 +1,7 @@
 """What every sampler shares: the table as it may read it, a weighted sample, and its fit."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -29,6 +29,7 @@ class Source:
     y: np.ndarray
     width: int
     basis: np.ndarray | None = None
+    _members: dict[int, np.ndarray] = field(default_factory=dict)
 
     def read(self, rows: np.ndarray) -> np.ndarray:
         return self.raw(rows) if self.basis is None else self.raw(rows) @ self.basis
@@ -43,6 +44,12 @@ class Source:
     def counts(self) -> np.ndarray:
         positives = np.count_nonzero(self.y)
         return np.array([len(self.y) - positives, positives])
+
+    def members(self, label: int) -> np.ndarray:
+        """Return the rows of a class, which are listed once for all rounds."""
+        if label not in self._members:
+            self._members[label] = np.flatnonzero(self.y.view(bool) if label else self.y == 0)
+        return self._members[label]
 
     def blocks(self, length: int) -> Iterator[slice]:
         step = max(256, _BLOCK_CELLS // self.width)

@@ -27,6 +27,12 @@ def draw_uniform(y: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarr
     return rows
 
 
+def distinct(pieces: list[np.ndarray]) -> np.ndarray:
+    """Return the distinct row numbers, in order. np.unique hashes, and takes ten times as long."""
+    ordered = np.sort(np.concatenate(pieces))
+    return ordered[np.diff(ordered, prepend=-1) > 0]
+
+
 def prior_shift(true_share: float, sample_share: float) -> float:
     """Return the change of log-odds from a sample's class share to the true one."""
     return math.log(true_share / (1 - true_share)) - math.log(sample_share / (1 - sample_share))

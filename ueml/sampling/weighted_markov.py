@@ -7,6 +7,8 @@ import numpy as np
 
 from ueml.sampling.curvature import affine
 from ueml.sampling.sample import Model, Sample, Source, refit
+from ueml.sampling.uniform import distinct
+from ueml.solvers.compiled import njit
 from ueml.solvers.loss import miss_chance
 
 PROPOSALS_PER_ROW = 10
@@ -27,15 +29,15 @@ def influence(guide: np.ndarray, dilution: float, Z: np.ndarray, y: np.ndarray) 
     return miss_chance((2.0 * y - 1) * odds) * np.sqrt(leverage)
 
 
+@njit
 def walk(targets: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
     """Return the steps at which a chain accepts, with chance min(1, target/current target)."""
-    # Plain Python: importing Numba would cost a process as much as a thousand of these walks.
-    accepted, current, values = [], 0.0, targets.tolist()
-    for step, bar in enumerate((targets / uniforms).tolist()):
-        if bar >= current:
-            accepted.append(step)
-            current = values[step]
-    return np.array(accepted)
+    accepted, count, current = np.empty(len(targets), np.int64), 0, 0.0
+    for step in range(len(targets)):
+        if targets[step] / uniforms[step] >= current:
+            accepted[count], current = step, targets[step]
+            count += 1
+    return accepted[:count]
 
 
 @dataclass(frozen=True)
@@ -100,12 +102,12 @@ def propose(source: Source, count: int, rng: np.random.Generator) -> np.ndarray:
         tries = int(wanted[label] * n / source.counts[label])
         # Trying rows at random saves listing a class that has millions.
         if wanted[label] >= 100 and tries < n // 50:
-            rows = rng.choice(n, tries, replace=False, shuffle=False)
-            pieces.append(rows[source.y[rows] == label])
+            rows = rng.integers(n, size=tries)
+            pieces.append(rows[source.y.take(rows) == label])
         else:
-            rows = np.flatnonzero(source.y.view(bool) if label else source.y == 0)
+            rows = source.members(label)
             pieces.append(rng.choice(rows, wanted[label], replace=False, shuffle=False))
-    return np.sort(np.concatenate(pieces))
+    return distinct(pieces)
 
 
 def fit_weighted_markov(
@@ -146,6 +148,4 @@ def fit_weighted_markov(
                 (1 - drawn) * rates[y] * chain.chance(influence(guide, dilution, Z, y) / rates[y])
             )
         model = refit(Sample(rows, Z, y, 1 / drawn), model, C)
-    # np.unique hashes, which takes ten times as long as this sort.
-    ordered = np.sort(np.concatenate(read))
-    return model, ordered[np.diff(ordered, prepend=-1) > 0]
+    return model, distinct(read)

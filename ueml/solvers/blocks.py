@@ -197,7 +197,14 @@ class BlockDesign(Design):
         return np.block([[gram, edge[:-1, None]], [edge]])
 
     def _block(self, rows: slice) -> Any:
-        return self.X[rows].astype(np.float64, copy=False)
+        X = self.X
+        if not self._sparse:
+            return X[rows].astype(np.float64, copy=False)
+        # SciPy's own slicing visits every cell twice, which costs more than the products do.
+        starts = X.indptr[rows.start : rows.stop + 1]
+        cells = slice(starts[0], starts[-1])
+        parts = X.data[cells].astype(np.float64), X.indices[cells], starts - starts[0]
+        return sparse.csr_array(parts, shape=(len(starts) - 1, self.d))
 
 
 def _dense(X: Any) -> np.ndarray:

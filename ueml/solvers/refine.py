@@ -74,7 +74,8 @@ class _Passes:
         self.design, self.y, self.penalty, self.rng = design, y, penalty, rng
         self.weights = np.broadcast_to(1.0, design.n) if weights is None else weights
         self.total = design.n if weights is None else weights.sum()
-        wanted = max(ROWS_PER_COLUMN * design.width, design.n / 50)
+        # Beside a narrow table, the vectors of a fiftieth of its rows would weigh too much.
+        wanted = max(ROWS_PER_COLUMN * design.width, design.n * min(design.d, 6) / 300)
         self.size = int(min(wanted, LARGEST_SHARE * design.n))
 
     def descend(self, tol: float, max_iter: int) -> Minimum:
