@@ -120,7 +120,8 @@ class Session:
 
     def _announce(self, report: Job) -> None:
         answer = "\n".join(read_json(report.folder / "answer.json"))
-        _say(f"\n{answer}\n\nReport: {self.plan.root / 'report.html'}\nRuns: mlflow ui\n")
+        _say(f"\n{answer}\n\nReport: {self.plan.root / 'report.html'}")
+        _say('Runs: start `mlflow ui`, and choose "Model training" at its top left.\n')
 
 
 def _is_customised(job: Job, plan: Plan) -> bool:

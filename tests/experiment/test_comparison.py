@@ -41,6 +41,10 @@ def test_table_sentence_and_figure_agree_on_the_direction(metric, good, bad):
     advice = {"toy": recommend(found, metric, 0.05, 0.01)}
     facts = {"toy": {"splits": 10, "leaky": False}}
     evidence = Evidence(config, summarise(found, 0.05), tests, advice, facts, {}, {}, {})
+    assert evidence.records("iid") == {good: [1, 0, 0], bad: [0, 1, 0], "full": [0, 0, 1]}
+    (paired, *_) = compare(found, metric, ["full"], 0.05)
+    margin = evidence.summary[0][f"{metric}_margin_to_full"]
+    assert margin == pytest.approx(paired["ci_high"] - paired["difference"])
     text = answer(evidence, "toy")
     for phrase in (f"use {good} with", "optimistic", f"{good} is better by", f"{bad} is worse"):
         assert phrase in text

@@ -22,6 +22,7 @@ def summarise(scores: DatasetScores, alpha: float) -> list[Row]:
             if name in METRICS:
                 estimate = corrected_t_test(values.mean(axis=1), scores.ratio, alpha)
                 row[f"{name}_ci_low"], row[f"{name}_ci_high"] = estimate.low, estimate.high
+                row[f"{name}_margin_to_full"] = _margin_to_full(scores, values, name, alpha)
         rows.append(
             row
             | {
@@ -31,6 +32,17 @@ def summarise(scores: DatasetScores, alpha: float) -> list[Row]:
             }
         )
     return rows
+
+
+def _margin_to_full(
+    scores: DatasetScores, values: np.ndarray, metric: str, alpha: float
+) -> float | None:
+    """Return half the interval of the paired difference, which leaves out each split's luck."""
+    if ("full", ALL_ROWS) not in scores.cells:
+        return None
+    differences = values - scores.matrix("full", ALL_ROWS, metric)
+    gap = corrected_t_test(differences.mean(axis=1), scores.ratio, alpha)
+    return None if gap.high is None else gap.high - gap.mean
 
 
 def compare_pair(differences: np.ndarray, ratio: float, alpha: float) -> Row:

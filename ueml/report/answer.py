@@ -101,17 +101,14 @@ def _enough(evidence: Evidence, dataset: str) -> str:
 
 
 def _tally(evidence: Evidence, reference: str) -> str:
-    tests = [test for name in evidence.datasets for test in evidence.main_tests(name, reference)]
-    counts = []
-    for method in evidence.methods:
-        if winners := [test["winner"] for test in tests if test["method_a"] == method]:
-            tally = "–".join(str(winners.count(winner)) for winner in (method, reference, None))
-            counts.append(f"{method} {tally}")
-    if not counts:
+    if not (records := evidence.records(reference)):
         return ""
+    best = max(records, key=lambda method: records[method][0] - records[method][1])
+    wins, losses, undecided = records[best]
     return (
-        f"Data sets won, lost and undecided against {reference}, by {METRICS[evidence.metric]}: "
-        f"{', '.join(counts)}."
+        f"Against {reference}, {best} has the best record by {METRICS[evidence.metric]}: it wins "
+        f"on {wins} of {wins + losses + undecided} data sets, loses on {losses}, and is undecided "
+        f"on {undecided}."
     )
 
 

@@ -16,6 +16,8 @@ def comparison_sections(evidence: Evidence) -> list[Section]:
     answers = [answer(evidence, name) for name in evidence.datasets]
     blocks: list[str | Table | Figure] = [line for line in answers if line not in headlines]
     blocks.append(_overview(evidence))
+    if len(evidence.datasets) > 1 and evidence.references:
+        blocks.append(_records(evidence))
     blocks += filter(None, (difference_figure(evidence, name) for name in evidence.references))
     blocks += [*learning_curves(evidence), _scores(evidence), _tests(evidence)]
     modelled = [name for name in evidence.datasets if name in evidence.models]
@@ -53,6 +55,20 @@ def _overview(evidence: Evidence) -> Table:
                 for method in methods
             ]
             for name, found in cells.items()
+        ],
+    )
+
+
+def _records(evidence: Evidence) -> Table:
+    records = [evidence.records(reference) for reference in evidence.references]
+    return Table(
+        "records",
+        "Data sets won / lost / undecided, at the sizes above.",
+        ["Method", *(f"Against {reference}" for reference in evidence.references)],
+        [
+            [method, *(" / ".join(map(str, found.get(method, []))) for found in records)]
+            for method in evidence.methods
+            if any(method in found for found in records)
         ],
     )
 

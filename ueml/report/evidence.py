@@ -56,6 +56,14 @@ class Evidence:
         wanted = (dataset, self.size(dataset), reference)
         return [t for t in self.tests if (t["dataset"], t["sample_size"], t["method_b"]) == wanted]
 
+    def records(self, reference: str) -> dict[str, list[int]]:
+        """Count each method's data sets won, lost and undecided against a reference."""
+        records: dict[str, list[int]] = {}
+        for test in (test for name in self.datasets for test in self.main_tests(name, reference)):
+            outcome = [test["method_a"], reference, None].index(test["winner"])
+            records.setdefault(test["method_a"], [0, 0, 0])[outcome] += 1
+        return records
+
     @property
     def references(self) -> list[str]:
         """Return the methods that others were tested against, with the plain sample first."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
@@ -111,9 +112,14 @@ def _curves(
     caption = (
         f"Test {shown} against the rows fitted, with corrected {evidence.confidence} intervals."
     )
-    return Figure(
-        file, caption + " The dashed line is the fit on all rows." * ("full" in legend), figure
-    )
+    if "full" in legend:
+        caption += " The dashed line is the fit on all rows; intervals are of the distance to it."
+    return Figure(file, caption, figure)
+
+
+def _margin(row: Row, metric: str) -> float:
+    paired = row[f"{metric}_margin_to_full"]
+    return row[f"{metric}_ci_high"] - row[f"{metric}_mean"] if paired is None else paired
 
 
 def _curve(axes: Axes, rows: list[Row], metric: str, tint: str) -> Artist:
@@ -123,8 +129,7 @@ def _curve(axes: Axes, rows: list[Row], metric: str, tint: str) -> Artist:
         return axes.axhline(means[0], color=tint, linestyle="--", linewidth=1)
     fitted = [row["rows_fitted_mean"] for row in rows]
     if rows[0][f"{metric}_ci_low"] is not None:
-        low, high = (
-            [max(0, factor * row[f"{metric}_ci_{end}"]) for row in rows] for end in ("low", "high")
-        )
-        axes.fill_between(fitted, low, high, color=tint, alpha=0.1, linewidth=0)
+        margins = factor * np.array([_margin(row, metric) for row in rows])
+        low = np.maximum(means - margins, 0)
+        axes.fill_between(fitted, low, means + margins, color=tint, alpha=0.1, linewidth=0)
     return axes.plot(fitted, means, "o-", color=tint, markersize=3, linewidth=1.2)[0]

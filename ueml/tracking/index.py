@@ -76,10 +76,7 @@ class Index:
         client, name = self.client, self.root.name
         if client.get_experiment_by_name(name) is None:
             try:
-                # The tag makes the UI open on the table of runs.
-                client.create_experiment(
-                    name, tags={"mlflow.experimentKind": "custom_model_development"}
-                )
+                client.create_experiment(name)
             except MlflowException as error:
                 if error.error_code != "RESOURCE_ALREADY_EXISTS":
                     raise
