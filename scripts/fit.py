@@ -116,7 +116,8 @@ def describe(job: Job, fits: list[Row]) -> Run:
         " ".join(str(last[key]) for key in ("dataset", "method", "sample_size") if last[key]),
         params,
         metrics,
-        version=[job.identity, last["rows_asked"]],
+        # A forced refit under other libraries may score differently, and is then a new run.
+        version=[job.identity, last["rows_asked"], values["log_loss"]],
         series={
             f"each_fit/{name}": values[name]
             for name in ("error", "balanced_error", "auc", "log_loss")

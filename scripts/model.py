@@ -4,24 +4,21 @@ import shutil
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
-from ueml.data.encoding import Encoder
-from ueml.data.smote import plan_smote
+from ueml.data.split import make_splits, split_units
 from ueml.data.table import Table
 from ueml.deploy.save import save_model
 from ueml.execution import execute
 from ueml.experiment.coefficients import coefficient_rows
-from ueml.experiment.fitting import fit_method
+from ueml.experiment.final import fit_final
 from ueml.experiment.results import Row
 from ueml.experiment.seeds import derive_seed
-from ueml.experiment.training import training_rows
 from ueml.files import read_json, write_json
 from ueml.fingerprint import digest
 from ueml.jobs import Job, Journal, Run
 
 # A classifier that is handed its rows gets up to this many. An SVM on a million would not finish.
 MOST_HANDED_ROWS = 10_000
+CALIBRATION_SPLITS = 4
 
 
 def main(job: Job) -> list[Run]:
@@ -44,14 +41,14 @@ def main(job: Job) -> list[Run]:
 
 
 def refit(job: Job, table: Table, name: str, rows: int, folder: Path) -> Row:
-    method, _ = job.settings["methods"][name]
-    every, smote = np.arange(len(table)), None
-    encoder = Encoder.fit(table, every)
-    if method.smote and job.settings["smote"]:
-        smote = plan_smote(table, every, encoder, derive_seed("smote"))
-    training = training_rows(table, every, encoder, smote)
-    fitted = fit_method(method, training, rows, derive_seed("model"), calibrate=True)
-    threshold = training.share if job.settings["threshold"] == "share" else 0.5
+    settings = job.settings
+    units = split_units(table, settings["duplicates"] == "together")
+    seeds = (derive_seed("split", index) for index in range(CALIBRATION_SPLITS))
+    splits = make_splits(table, units, settings["test_share"], seeds)
+    encoder, fitted = fit_final(
+        table, settings["methods"][name][0], rows, settings["smote"], splits
+    )
+    threshold = float(table.y.mean()) if settings["threshold"] == "share" else 0.5
     description = {"method": name, "rows_fitted": fitted.rows_fitted, "labelled_rows": len(table)}
     shutil.rmtree(folder, ignore_errors=True)
     save_model(folder, table.schema, encoder, fitted.scorer, threshold, description)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ueml.execution import execute
 from ueml.files import atomic, read_json, write_json
-from ueml.jobs import RECORD, Job, Run
+from ueml.jobs import PUBLISHED, RECORD, Job, Run
 
 
 def main(job: Job) -> list[Run]:
@@ -23,7 +23,7 @@ def main(job: Job) -> list[Run]:
     # The fixed names are about to stop holding what any earlier job put there.
     for record in job.folder.parents[1].glob(f"*/*/{RECORD}"):
         record.unlink()
-    listing = job.root / "steps" / "published.json"
+    listing = job.root / PUBLISHED
     earlier = set(map(Path, read_json(listing))) if listing.exists() else set()
     for stale in earlier - sources.keys():
         (job.root / stale).unlink(missing_ok=True)

@@ -4,7 +4,7 @@ import numpy as np
 
 from ueml.data.encoding import Encoder
 from ueml.data.prepared import PreparedSplit
-from ueml.data.split import split_units, stratified_split, time_splits
+from ueml.data.split import make_splits, split_units
 from ueml.data.table import Table
 from ueml.execution import execute
 from ueml.experiment.seeds import derive_seed
@@ -18,18 +18,14 @@ TIME_RATIO = 1 / 3
 def main(job: Job) -> list[Run]:
     settings, table = job.settings, Table.load(job.input("table"))
     facts = {"leaky": settings["leaky"], "rows": len(table), "positives": table.y.sum()}
+    units = split_units(table, settings["duplicates"] == "together")
+    seeds = (derive_seed("split", index) for index in range(settings.get("splits", 0)))
     if table.time is not None:
-        splits = iter(time_splits(table.y, table.time))
         facts["by"] = "time"
     else:
-        units = split_units(table, settings["duplicates"] == "together")
-        splits = (
-            stratified_split(table.y, units, settings["test_share"], derive_seed("split", index))
-            for index in range(settings["splits"])
-        )
         facts |= {"by": "row" if table.group is None else "group", "units": units.max() + 1}
     sizes = []
-    for index, split in enumerate(splits):
+    for index, split in enumerate(make_splits(table, units, settings["test_share"], seeds)):
         encoder = Encoder.fit(table, split.train)
         PreparedSplit(split, encoder).save(job.folder, index)
         sides = (split.train, split.test)

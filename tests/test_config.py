@@ -34,12 +34,18 @@ def folder(tmp_path, monkeypatch):
         ({"data": "my churn.v3.csv", "target": "b"}, "no file.*Did you mean 'my churn.v2.csv'"),
         ({"data": "my churn.v2.csv"}, "add target=COLUMN"),
         ({"target": "b"}, "Add data=FILE"),
+        ({"methods": [{"name": "iid", "datasets": ["randhie"]}]}, "no method runs on"),
         ({"studies": ["ranks"]}, "needs comparison"),
     ],
 )
 def test_a_mistake_is_named_with_its_mend(given, message):
     with pytest.raises(UserError, match=message):
         load_config(given, HOME)
+
+
+def test_empty_maps_are_no_mistake():
+    assert load_config({"params": None, "bagging": None}, HOME) == load_config({}, HOME)
+    assert load_config({"params": {"iid": None}}, HOME)["params"] == {"iid": {}}
 
 
 def test_command_line_values_get_their_types_back():

@@ -26,7 +26,7 @@ def run(arguments: list[str]) -> None:
         else word
         for word in arguments
     ]
-    command = [sys.executable, "-m", "snakemake", "--snakefile", str(home / "Snakefile")]
+    command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(home / "Snakefile")]
     command += ["--workflow-profile", str(home / "profiles" / "default"), *arguments]
     os.execv(sys.executable, command)
 

@@ -60,8 +60,8 @@ def _read(path: Path) -> Config:
 def _merged(base: Config, changes: Config) -> Config:
     merged = dict(base)
     for key, value in changes.items():
-        both_maps = isinstance(value, dict) and isinstance(base.get(key), dict)
-        merged[key] = _merged(base[key], value) if both_maps else value
+        both_maps = isinstance(value, dict | None) and isinstance(base.get(key), dict)
+        merged[key] = _merged(base[key], value or {}) if both_maps else value
     return merged
 
 
@@ -145,6 +145,9 @@ def _check_names(config: Config) -> None:
                 f"Config: method {method['name']!r} names no data set {name!r}."
                 + suggest(name, datasets)
             )
+    for name in (dataset["name"] for dataset in config["datasets"]):
+        if not any(name in method.get("datasets", [name]) for method in config["methods"]):
+            raise UserError(f"Config: no method runs on {name!r}. Add it to a method's datasets.")
     for study in _NEED_COMPARISON:
         if study in config["studies"] and "comparison" not in config["studies"]:
             raise UserError(f"Config: the {study} study needs comparison. Add it to studies.")

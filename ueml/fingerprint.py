@@ -37,7 +37,7 @@ def code_digest(*entries: Path | str, without: Collection[str] = ()) -> str:
 def _locate(module: str) -> Path | None:
     """Find a one-file module without importing it. A library's packages are not followed."""
     relative = module.replace(".", "/") + ".py"
-    folders = (_PACKAGE_PARENT, Path.cwd(), *map(Path, sys.path))
+    folders = (_PACKAGE_PARENT, *map(Path, sys.path))
     return next((path for folder in folders if (path := folder / relative).is_file()), None)
 
 

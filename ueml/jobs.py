@@ -16,6 +16,8 @@ from ueml.fingerprint import digest
 RECORD = "record.json"
 FAILURE = "failure.json"
 LOG = "log.txt"
+# Lists the files that have fixed names, so that those of earlier settings can be removed.
+PUBLISHED = ".published.json"
 FORMAT = 1
 
 Run = dict[str, Any]

@@ -9,9 +9,10 @@ from ueml.experiment.methods import MARKOV_ROUNDS, resolve_method
 from ueml.experiment.metrics import threshold_kind
 from ueml.files import read_json
 from ueml.fingerprint import code_digest, digest, remembered_checksum
-from ueml.jobs import Job, script_of
+from ueml.jobs import PUBLISHED, Job, script_of
 
 _SOURCE_KEYS = ("name", "source", "target", "positive", "drop", "group", "time")
+_SPLIT_KEYS = ("test_share", "duplicates")
 _CHAIN_SIZE = 500
 
 
@@ -44,12 +45,11 @@ class Plan:
 
     def published_files(self) -> list[str]:
         """Return the results with fixed names. Figures are known only once they are drawn."""
-        if self.publish.done:
-            return read_json(self.root / "steps" / "published.json")
+        if self.publish.done and (self.root / PUBLISHED).exists():
+            return read_json(self.root / PUBLISHED)
         inputs = self.publish.inputs
-        tables = ["scores", "summary", "tests"] * ("test" in inputs) + ["bagging"] * (
-            "bagging" in inputs
-        )
+        tables = ["scores", "summary", "tests"] * ("test" in inputs)
+        tables += ["bagging"] * ("bagging" in inputs)
         return ["report.html", *(f"{name}.csv" for name in tables)]
 
     def _add(
@@ -137,7 +137,7 @@ class Plan:
         inputs = {"table": [self._download(dataset)]}
         if leaky := dataset["smote"] == "before_split":
             inputs = {"table": [self._add("smote_before_split", name, named, inputs)]}
-        settings = named | {key: dataset[key] for key in ("test_share", "duplicates")}
+        settings = named | {key: dataset[key] for key in _SPLIT_KEYS}
         extent = {} if "time" in dataset else {"splits": self.config["splits"]}
         split = self._add("split", name, settings | {"leaky": leaky}, inputs, extent=extent)
         inputs = inputs | {"split": [split]}
@@ -181,6 +181,7 @@ class Plan:
 
     def _model(self, dataset: Config, test: Job) -> Job:
         settings = {"dataset": dataset["name"], "smote": dataset["smote"] != "none"}
+        settings |= {key: dataset[key] for key in _SPLIT_KEYS}
         inputs = {"table": [self._download(dataset)], "test": [test]}
         recipes = {
             job.settings["method"]: job.settings["recipe"]

@@ -22,6 +22,8 @@ def coerce(value: Any, schema: dict[str, Any]) -> Any:
         return {str(key): coerce(item, known.get(key, other)) for key, item in value.items()}
     if isinstance(value, list):
         return [coerce(item, schema.get("items", {})) for item in value]
+    if value is None and types == ["object"]:
+        return {}  # A key whose entries are all commented out.
     if value is None or (value == "auto" and "string" in types):
         return value
     if "array" in types:

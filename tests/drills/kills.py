@@ -16,7 +16,7 @@ import pandas as pd
 from mlflow import MlflowClient
 
 # A folder is stopped this many times before it may finish, so that resumed runs are stopped too.
-STOPS_A_FOLDER = 2
+STOPS_A_FOLDER = 4
 
 
 def start(folder):
@@ -56,19 +56,20 @@ def main(stops, scratch):
     started = time.monotonic()
     expected = finish(scratch / "undisturbed")
     length = time.monotonic() - started
-    for index in range(-(-stops // STOPS_A_FOLDER)):
-        folder, left, kept = scratch / str(index), length, {}
+    while stops > 0:
+        folder, left, kept = Path(tempfile.mkdtemp(dir=scratch)), length, {}
         for _ in range(STOPS_A_FOLDER):
             moment, stop = random.uniform(0, left), random.choice([signal.SIGKILL, signal.SIGINT])
             process = start(folder)
             try:
                 process.wait(moment)
-                print("finished before the stop", flush=True)
+                break
             except subprocess.TimeoutExpired:
                 os.killpg(process.pid, stop)
                 process.wait()
+                stops -= 1
                 print(f"{stop.name} after {moment:.1f} s", flush=True)
-            left = max(left - moment, 3)
+            left = max(left - moment, 0) + 4
             kept = finished_fits(folder) | kept
         assert finish(folder) == expected
         assert kept.items() <= finished_fits(folder).items()

@@ -9,8 +9,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
 
 from ueml import MarkovLogisticRegression
-from ueml.estimators.markov import _platt
 from ueml.sampling.uniform import draw_uniform
+from ueml.solvers.platt import fit_platt
 
 
 def table(n=20_000, intercept=0.0, signal=2.0, d=4, seed=0):
@@ -109,7 +109,7 @@ def test_separation_without_a_penalty_is_reported():
 
 def test_calibration_never_reverses_the_ranking():
     X, y = table(500, -1.0)
-    slope, intercept, share = _platt(-X[:, 0], y)
+    slope, intercept, share = fit_platt(-X[:, 0], y)
     assert 0 < slope < 0.05
     assert expit(intercept - slope * X[:, 0]).mean() == pytest.approx(share)
 

@@ -10,14 +10,14 @@ from ueml.report.plots import BETTER, WORSE, difference_figure
 from ueml.studies.ranks import rank_methods
 
 
-def scores(means, splits=10, name="toy"):
+def scores(means, splits=10, name="toy", noise=0.003):
     """Scores with these means by (method, size), the same under every metric."""
     rng = np.random.default_rng(0)
     fixed = {"rows_read": 1, "fit_seconds": 1, "leaky": False, "capped": False, "warning": None}
     fits = [
         {"method": method, "sample_size": size, "split": split, "seed": seed}
         | {"rows_fitted": size or 1000, **fixed}
-        | dict.fromkeys(METRICS, mean + rng.normal(0, 0.003))
+        | dict.fromkeys(METRICS, mean + rng.normal(0, noise))
         for (method, size), mean in means.items()
         for split in range(splits)
         for seed in range(3 if size else 1)
@@ -25,7 +25,7 @@ def scores(means, splits=10, name="toy"):
     return DatasetScores(name, fits, 1 / 3)
 
 
-MEANS = {("iid", 100): 0.3, ("markov", 100): 0.25, ("svm", 100): 0.35, ("full", 0): 0.3}
+MEANS = {("iid", 100): 0.6, ("markov", 100): 0.55, ("svm", 100): 0.65, ("full", 0): 0.6}
 
 
 @pytest.mark.parametrize(
@@ -38,6 +38,7 @@ def test_table_sentence_and_figure_agree_on_the_direction(metric, good, bad):
     assert tests[0]["difference"] == pytest.approx(-0.05, abs=0.002)
     methods = [{"name": method} for method, _ in MEANS]
     config = {"metric": metric, "alpha": 0.05, "tolerance": 0.01, "methods": methods}
+    config["datasets"] = [{"name": "toy", "sample_sizes": [100]}]
     advice = {"toy": recommend(found, metric, 0.05, 0.01)}
     facts = {"toy": {"splits": 10, "leaky": False}}
     evidence = Evidence(config, summarise(found, 0.05), tests, advice, facts, {}, {}, {})
@@ -62,6 +63,11 @@ def test_full_is_recommended_unless_beaten_and_the_smallest_close_sample_is_enou
     assert advice["enough"]["sample_size"] == 200
     whole = scores({("iid", 1000): 0.3, ("full", 0): 0.3})
     assert recommend(whole, "error", 0.05, 0.01)["enough"] is None
+
+
+def test_ties_are_not_enough_and_a_coin_does_not_beat_chance():
+    advice = recommend(scores({("iid", 50): 0.5, ("full", 0): 0.5}, noise=0), "f1", 0.05, 0.01)
+    assert (advice["enough"], advice["beats_chance"]) == (None, False)
 
 
 def test_holm_covers_one_reference_or_else_all_pairs():

@@ -77,6 +77,13 @@ def test_an_edited_module_refits_only_what_uses_it(finished, tmp_path):
     assert "split a_b" not in finished.output
 
 
+def test_deleting_the_steps_leaves_no_figure_of_earlier_settings(finished):
+    shutil.rmtree(finished.results / "steps")
+    assert (finished.results / "figures/against_iid.png").exists()
+    assert finished.refits(methods=["iid"]) == {"iid": 6}
+    assert not (finished.results / "figures/against_iid.png").exists()
+
+
 def test_a_forced_rerun_refits_and_adds_no_run(finished, undisturbed):
     assert finished.refits("--forcerun", "fit") == ALL
     assert finished.tracked() == undisturbed.tracked()

@@ -61,6 +61,7 @@ def test_a_users_file_becomes_a_verdict_and_a_model(fresh):
     assert list(pd.read_csv(results / "tables/My churn_left_out.csv").Column) == ["id"]
     assert "'=SUM($a^$)" in set(pd.read_csv(results / "tables/My churn_coefficients.csv").Input)
     assert (results / "figures/learning_curves.pdf").exists()
+    assert "model My churn" in fresh.run("--dry-run", "--forcerun", "fit", "--config", *given)
 
     command = [sys.executable, "-c", "from ueml.cli import main; main()", "predict"]
     command += [results / "models/My churn", "My churn.csv", "-o", "out.csv"]

@@ -1,5 +1,6 @@
 """Train/test splits that keep copies, groups and time order from leaking."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,6 +36,15 @@ class Split:
     def holds_both_classes(self, y: np.ndarray) -> bool:
         train, test = (np.bincount(y[rows], minlength=2).min() for rows in (self.train, self.test))
         return bool(train >= 2 and test >= 1)
+
+
+def make_splits(
+    table: Table, units: np.ndarray, test_share: float, seeds: Iterable[int]
+) -> Iterator[Split]:
+    """Yield the blocks in time if the table has a time, or else a random split for each seed."""
+    if table.time is not None:
+        return iter(time_splits(table.y, table.time))
+    return (stratified_split(table.y, units, test_share, seed) for seed in seeds)
 
 
 def split_units(table: Table, keep_copies_together: bool) -> np.ndarray:

@@ -50,7 +50,7 @@ class Model:
             from ueml.deploy.classifier import save_classifier
 
             save_classifier(self.scorer.classifier, parts / "classifier.skops")
-            scorer = {"offset": self.scorer.offset}
+            scorer = {"offset": self.scorer.offset, "slope": self.scorer.slope}
         content = {
             "format": FORMAT,
             "description": self.description,
@@ -82,7 +82,7 @@ class Model:
         else:
             from ueml.deploy.classifier import load_classifier
 
-            scorer = ClassifierScorer(load_classifier(parts / "classifier.skops"), fields["offset"])
+            scorer = ClassifierScorer(load_classifier(parts / "classifier.skops"), **fields)
         schema, encoder = Schema.from_dict(content["schema"]), Encoder.from_dict(content["encoder"])
         return cls(schema, encoder, scorer, content["threshold"], content["description"])
 

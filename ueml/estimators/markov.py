@@ -14,12 +14,11 @@ from ueml.estimators.kernel import KernelClassifier
 from ueml.sampling.uemc import Chain, run_chain
 from ueml.sampling.uniform import distinct, draw_uniform, prior_shift
 from ueml.solvers.newton import fit_newton
+from ueml.solvers.platt import fit_platt
 
 # A class of share q is proposed with chance q, and at first accepted with a chance of only a few q.
 # This fills half the sample at q = 1% in the first round, and at q = 0.1% in the second.
 DRAWS_PER_ROW = 20_000
-# Calibration may flatten the fit, but never turn its ranking round.
-_LEAST_SLOPE = 0.01
 # On the mean loss. The solver still takes the step that promises less, so far less is left.
 _TOLERANCE = 1e-7
 
@@ -128,7 +127,7 @@ class MarkovLogisticRegression(KernelClassifier):
         if self.calibrate:
             slope, shift, pilot_share = 1.0, 0.0, y[pilot].mean()
             if self.n_rounds:
-                slope, shift, pilot_share = _platt(self._log_odds(pilot_rows, model), y[pilot])
+                slope, shift, pilot_share = fit_platt(self._log_odds(pilot_rows, model), y[pilot])
             model = slope * model
             model[-1] += shift + prior_shift(np.count_nonzero(y) / len(y), pilot_share)
         self._store(model)
@@ -158,27 +157,6 @@ class MarkovLogisticRegression(KernelClassifier):
         if self.features_ is None:
             return rows @ model[:-1] + model[-1]
         return self.features_.decision(rows, model[:-1]) + model[-1]
-
-
-def _platt(log_odds: np.ndarray, y: np.ndarray) -> tuple[float, float, float]:
-    """Return the slope and intercept that calibrate `log_odds`, and the class share they imply.
-
-    Platt's targets, (n₊ + 1)/(n₊ + 2) and 1/(n₋ + 2), keep a separable pilot's slope finite. A unit
-    normal prior about the raw slope of 1 steadies it where the pilot has few rows of one class.
-    """
-    positives = np.count_nonzero(y)
-    targets = np.where(y, (positives + 1) / (positives + 2), 1 / (len(y) - positives + 2))
-    # A soft target is a row that is counted under both labels.
-    twice = np.tile(log_odds, 2)
-    refit = partial(
-        fit_newton, y=np.repeat([1, 0], len(y)), weights=np.concatenate([targets, 1 - targets])
-    )
-    fit = refit(twice[:, None], offset=twice)
-    slope = 1 + fit.coef[0]
-    if slope < _LEAST_SLOPE:
-        slope = _LEAST_SLOPE
-        fit = refit(np.zeros((len(twice), 1)), offset=slope * twice)
-    return slope, fit.intercept, targets.mean()
 
 
 def _warn_short(chain: Chain, number: int, size: int) -> None:

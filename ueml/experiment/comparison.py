@@ -80,7 +80,7 @@ def compare(scores: DatasetScores, metric: str, references: list[str], alpha: fl
         methods = scores.methods_at(size)
         values = {method: scores.matrix(method, size, metric) for method in methods}
         families = [[(a, b) for a in methods if a != b] for b in references if b in methods]
-        for pairs in families or [list(combinations(methods, 2))]:
+        for pairs in families or [[(a, b) for b, a in combinations(methods, 2)]]:
             family = [
                 {"dataset": scores.name, "sample_size": size, "method_a": a, "method_b": b}
                 | {"metric": metric, **compare_pair(values[a] - values[b], scores.ratio, alpha)}
@@ -104,7 +104,9 @@ def recommend(scores: DatasetScores, metric: str, alpha: float, tolerance: float
     rows_fitted = {cell: float(scores.matrix(*cell, "rows_fitted").mean()) for cell in means}
     has_full = ("full", ALL_ROWS) in scores.cells
     against_full: dict[tuple[str, int], Row] = {}
-    for test in compare(scores, metric, ["full"], alpha) if has_full else []:
+    tests = compare(scores, metric, ["full"], alpha) if has_full else []
+    # A method that fits all rows is tested at every size, in families that differ.
+    for test in sorted(tests, key=lambda test: test["p_value"] or 0):
         cell = test["method_a"], test["sample_size"]
         against_full.setdefault(cell if cell in means else (cell[0], ALL_ROWS), test)
     winners = [cell for cell, test in against_full.items() if test["winner"] == cell[0]]
@@ -114,12 +116,15 @@ def recommend(scores: DatasetScores, metric: str, alpha: float, tolerance: float
         test | {"rows_fitted": rows_fitted[cell]}
         for cell, test in against_full.items()
         if cell[1] != ALL_ROWS
-        and test["ci_low"] is not None
+        # Scores that tie in every split give an interval of no width, which bounds nothing.
+        and test["ci_low"] != test["ci_high"]
         and max(loss_sign(metric) * test[end] for end in ("ci_low", "ci_high")) <= tolerance
         and rows_fitted[cell] < rows_fitted["full", ALL_ROWS]
     ]
+    skill = corrected_t_test(scores.matrix(*best, "auc").mean(axis=1) - 0.5, scores.ratio, alpha)
     return {
         "dataset": scores.name,
+        "beats_chance": skill.low is not None and skill.low > 0,
         "method": best[0],
         "sample_size": best[1],
         "score": means[best],

@@ -20,17 +20,21 @@ class LinearScorer:
 
 @dataclass(frozen=True)
 class ClassifierScorer:
-    """Any fitted scikit-learn classifier of labels 0 and 1, with a shift of its log-odds."""
+    """Any fitted scikit-learn classifier of labels 0 and 1, with its log-odds recalibrated."""
 
     classifier: Any
     offset: float
+    slope: float = 1.0
 
     def log_odds(self, X: np.ndarray) -> np.ndarray:
+        return self.slope * self._raw_log_odds(X) + self.offset
+
+    def _raw_log_odds(self, X: np.ndarray) -> np.ndarray:
         if not hasattr(self.classifier, "predict_proba"):
-            return self.classifier.decision_function(X).astype(np.float64) + self.offset
+            return self.classifier.decision_function(X).astype(np.float64)
         p = self.classifier.predict_proba(X)[:, 1].astype(np.float64)
         p = np.clip(p, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
-        return np.log(p) - np.log1p(-p) + self.offset
+        return np.log(p) - np.log1p(-p)
 
 
 Scorer = LinearScorer | ClassifierScorer

@@ -20,6 +20,8 @@ def answer(evidence: Evidence, dataset: str) -> str:
     parts = [_recommendation(evidence, dataset)]
     if evidence.facts[dataset]["splits"] < 2:
         parts.append("One split cannot show that any difference is real: use more splits.")
+    elif not evidence.advice[dataset]["beats_chance"]:
+        parts.append("Do not rely on it: its AUC was not shown to be better than chance.")
     else:
         if reference := next((name for name in evidence.references if name != "full"), None):
             parts.append(_against(evidence, dataset, reference))

@@ -22,7 +22,7 @@ def comparison_sections(evidence: Evidence) -> list[Section]:
     blocks += [*learning_curves(evidence), _scores(evidence), _tests(evidence)]
     modelled = [name for name in evidence.datasets if name in evidence.models]
     return [
-        *([profile_section(evidence, modelled)] if modelled else []),
+        profile_section(evidence),
         Section("Which rows to train on", blocks, headlines),
         *(model_section(evidence, name) for name in modelled),
         _protocol(evidence),

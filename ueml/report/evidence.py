@@ -44,8 +44,15 @@ class Evidence:
         return [row for row in self.summary if row["dataset"] == dataset]
 
     def size(self, dataset: str) -> int:
-        """Return the data set's size that has the most results overall. The overview shows it."""
-        own = {row["sample_size"] for row in self.cells(dataset)}
+        """Return the size that the overview shows: the data set's with the most results.
+
+        Results are counted over all data sets, unless the sizes follow this one's own length.
+        """
+        own = [row["sample_size"] for row in self.cells(dataset)]
+        if any(
+            d["name"] == dataset and d["sample_sizes"] == "auto" for d in self.config["datasets"]
+        ):
+            return main_size(own)
         return main_size(row["sample_size"] for row in self.summary if row["sample_size"] in own)
 
     def main_cells(self, dataset: str) -> list[Row]:

@@ -16,13 +16,13 @@ _CALIBRATION_GROUPS = 10
 _UNFOLDED_ROWS = 25
 
 
-def profile_section(evidence: Evidence, datasets: list[str]) -> Section:
+def profile_section(evidence: Evidence) -> Section:
     blocks: list[str | Table | Figure] = []
-    for name in datasets:
+    for name in evidence.datasets:
         schema, facts = evidence.schemas[name], evidence.facts[name]
         text = (
             f"{evidence.title(name)} has {facts['rows']:,} labelled rows and "
-            f"{len(schema['profile']):,} inputs. "
+            f"{len(schema['profile']):,} input{'s' * (len(schema['profile']) > 1)}. "
             f"The positive class is {schema['target']} = {schema['labels'][1]}, in "
             f"{wording.percent(facts['positives'] / facts['rows'])} of the rows."
         )
@@ -45,7 +45,7 @@ def profile_section(evidence: Evidence, datasets: list[str]) -> Section:
             )
         keys = ("name", "kind", "missing", "distinct", "summary")
         rows = [[column[key] for key in keys] for column in schema["profile"]]
-        folded = len(datasets) > 1 or len(rows) > _UNFOLDED_ROWS
+        folded = len(evidence.datasets) > 1 or len(rows) > _UNFOLDED_ROWS
         header = ["Column", "Kind", "Missing", "Distinct", "Values"]
         blocks.append(Table(f"{name}_profile", f"The inputs of {name}.", header, rows, folded))
     return Section("The data", blocks)

@@ -36,8 +36,8 @@ def without_traceback(action):
 plan = without_traceback(lambda: Plan(load_config(config, HOME), HOME))
 session = Session(plan)
 JOBS = {job.wildcard: job for job in plan.jobs.values()}
-# Cheap steps, which run again when an input has been forced to.
-FOLLOWERS = ("test", "claims", "ranks", "report", "publish")
+# Steps that run again when an input has been forced to.
+FOLLOWERS = ("test", "model", "claims", "ranks", "report", "publish")
 
 # Without a limit, Snakemake ignores what the jobs declare.
 if workflow.is_main_process and workflow.local_exec and "mem_mb" not in workflow.global_resources:
