@@ -16,8 +16,6 @@ from ueml.files import read_json, write_json
 from ueml.fingerprint import digest
 from ueml.jobs import Job, Journal, Run
 
-# A classifier that is handed its rows gets up to this many. An SVM on a million would not finish.
-MOST_HANDED_ROWS = 10_000
 CALIBRATION_SPLITS = 4
 
 
@@ -25,8 +23,6 @@ def main(job: Job) -> list[Run]:
     advice, journal = read_json(job.input("test") / "advice.json")[job.name], Journal(job)
     name, rows = advice["method"], advice["rows_asked"]
     method, code = job.settings["methods"][name]
-    if method.is_handed_rows:
-        rows = max(rows, MOST_HANDED_ROWS)
     choice = [name, method, code, rows, job.settings["threshold"]]
     folder = job.folder.parent / f"model-{digest(choice)}" / "model"
     table = Table.load(job.input("table"))

@@ -16,7 +16,7 @@ def test_a_flexible_model_on_smote_rows_is_true_to_a_rare_class(name, params, ma
     table, new = make_table(y[:2000], X[:2000]), make_table(y[2000:], X[2000:])
     splits = make_splits(table, np.arange(2000), 0.25, range(4))
     method = resolve_method({"like": name, "params": params})
-    encoder, fitted = fit_final(table, method, 10_000, True, splits)
+    encoder, fitted = fit_final(table, method, 500, True, splits)
     odds = fitted.scorer.log_odds(encoder.transform(new, np.arange(5000)))
     assert expit(odds).mean() == pytest.approx(table.y.mean(), rel=0.15)
     assert evaluate(odds, new.y, table.y.mean())["balanced_error"] < 0.3

@@ -15,8 +15,11 @@ from ueml.experiment.scorer import ClassifierScorer
 from ueml.experiment.seeds import derive_seed
 from ueml.experiment.training import training_rows
 from ueml.sampling.uniform import draw_uniform, prior_shift
+from ueml.solvers.loss import logistic_loss
 from ueml.solvers.platt import fit_platt
 
+# A classifier that is handed its rows gets up to this many. An SVM on a million would not finish.
+_MOST_HANDED_ROWS = 10_000
 _MOST_HELD_OUT_ROWS = 20_000
 
 
@@ -25,27 +28,36 @@ def fit_final(
 ) -> tuple[Encoder, Fitted]:
     """Fit with all rows to draw on, and make the probabilities true to the real class share.
 
-    A flexible classifier does not take on SMOTE's class share as a linear one does, so undoing
-    that share overshoots. It is calibrated instead on the real test rows of `splits`.
+    A flexible classifier does not take on SMOTE's class share as a linear one does, and can get
+    worse with more synthetic rows. So the real test rows of `splits` calibrate it, and choose
+    between `rows`, the size that was scored, and a large sample.
     """
+    sizes = sorted({rows, max(rows, _MOST_HANDED_ROWS)}) if method.is_handed_rows else [rows]
 
-    def fit(train: np.ndarray) -> tuple[Encoder, Fitted]:
-        encoder, recipe = Encoder.fit(table, train), None
+    def fit(train: np.ndarray, sizes: list[int]) -> tuple[Encoder, list[Fitted]]:
+        encoder, recipe, seed = Encoder.fit(table, train), None, derive_seed("model")
         if smote and method.smote:
             recipe = plan_smote(table, train, encoder, derive_seed("smote"))
         training = training_rows(table, train, encoder, recipe)
-        return encoder, fit_method(method, training, rows, derive_seed("model"), calibrate=True)
+        return encoder, [fit_method(method, training, size, seed, calibrate=True) for size in sizes]
 
-    encoder, fitted = fit(np.arange(len(table)))
-    scorer = fitted.scorer
-    if not (isinstance(scorer, ClassifierScorer) and method.smote):
+    if method.is_linear or not method.smote:
+        encoder, (fitted,) = fit(np.arange(len(table)), sizes[-1:])
         return encoder, fitted
     rng, odds, labels = np.random.default_rng(derive_seed("model")), [], []
     for split in splits:
         held_out = split.test[draw_uniform(table.y[split.test], _MOST_HELD_OUT_ROWS, rng)]
-        its_encoder, its_fit = fit(split.train)
-        odds.append(its_fit.scorer.log_odds(its_encoder.transform(table, held_out)))
+        encoder, fits = fit(split.train, sizes)
+        X = encoder.transform(table, held_out)
+        odds.append([fitted.scorer.log_odds(X) for fitted in fits])
         labels.append(table.y[held_out])
-    slope, shift, share = fit_platt(np.concatenate(odds), np.concatenate(labels))
-    offset = slope * scorer.offset + shift + prior_shift(float(table.y.mean()), share)
-    return encoder, replace(fitted, scorer=replace(scorer, slope=float(slope), offset=offset))
+    y, choices = np.concatenate(labels), []
+    for size, values in zip(sizes, np.hstack(odds), strict=True):
+        slope, shift, share = fit_platt(values, y)
+        loss = logistic_loss((2.0 * y - 1) * (slope * values + shift)).mean()
+        choices.append((loss, size, slope, shift + prior_shift(float(table.y.mean()), share)))
+    _, size, slope, shift = min(choices)
+    encoder, (fitted,) = fit(np.arange(len(table)), [size])
+    assert isinstance(scorer := fitted.scorer, ClassifierScorer)
+    scorer = replace(scorer, slope=float(slope), offset=slope * scorer.offset + shift)
+    return encoder, replace(fitted, scorer=scorer)
