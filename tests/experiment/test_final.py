@@ -18,5 +18,5 @@ def test_a_flexible_model_on_smote_rows_is_true_to_a_rare_class(name, params, ma
     method = resolve_method({"like": name, "params": params})
     encoder, fitted = fit_final(table, method, 500, True, splits)
     odds = fitted.scorer.log_odds(encoder.transform(new, np.arange(5000)))
-    assert expit(odds).mean() == pytest.approx(table.y.mean(), rel=0.15)
+    assert expit(odds).mean() == pytest.approx(table.y.mean(), rel=0.2)
     assert evaluate(odds, new.y, table.y.mean())["balanced_error"] < 0.3

@@ -58,6 +58,7 @@ def fit_final(
         choices.append((loss, size, slope, shift + prior_shift(float(table.y.mean()), share)))
     _, size, slope, shift = min(choices)
     encoder, (fitted,) = fit(np.arange(len(table)), [size])
-    assert isinstance(scorer := fitted.scorer, ClassifierScorer)
+    scorer = fitted.scorer
+    assert isinstance(scorer, ClassifierScorer)
     scorer = replace(scorer, slope=float(slope), offset=slope * scorer.offset + shift)
     return encoder, replace(fitted, scorer=scorer)
