@@ -24,7 +24,7 @@ from ueml.data.table import Table
 
 HERE = Path(__file__).resolve().parent
 # The plain workflow's jobs are alike, so this many of each cell's 50 give its rate.
-PLAIN_REPEATS = 4
+PLAIN_REPEATS = 3
 Row = list[object]
 
 

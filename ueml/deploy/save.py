@@ -1,5 +1,6 @@
 """Writing the model as an MLflow model."""
 
+import logging
 import os
 import shutil
 import warnings
@@ -37,6 +38,8 @@ def save_model(
     from mlflow.models import ModelSignature
     from mlflow.types import schema as types
 
+    # It warns, to no purpose, in environments that have no pip.
+    logging.getLogger("mlflow.utils.environment").setLevel(logging.ERROR)
     folder = Path(folder)
     if folder.is_dir() and any(folder.glob("[!.]*")) and not (folder / "MLmodel").exists():
         raise UserError(f"{folder} holds files that are not a model. Move them elsewhere.")
