@@ -1,6 +1,7 @@
 """Running a job's function: its lock, its log, and its record or its failure."""
 
 import errno
+import gc
 import logging
 import platform
 import resource
@@ -23,6 +24,8 @@ _log = logging.getLogger("ueml")
 def execute(job: Job, main: Callable[[Job], list[Run]]) -> None:
     """Run `main`. On failure, exit with one line on the console and the details in the log."""
     started = time.time()
+    # Most of a small job is imports, whose objects the collector would visit again and again.
+    gc.set_threshold(20_000)
     try:
         job.folder.mkdir(parents=True, exist_ok=True)
         # A job can outlive a killed Snakemake, and then meets its own successor here.
@@ -41,6 +44,7 @@ def execute(job: Job, main: Callable[[Job], list[Run]]) -> None:
         with suppress(OSError):
             write_failure(job, message, started)
         sys.exit(f"ueml: {message}")
+    gc.freeze()  # Spares the interpreter one last visit as it exits.
 
 
 def write_failure(job: Job, message: str, started: float) -> None:

@@ -4,6 +4,7 @@ It reads the plan's job folders from its standard input, follows them until that
 also happens when Snakemake is killed, and then makes one complete pass.
 """
 
+import gc
 import json
 import logging
 import os
@@ -53,6 +54,7 @@ def main() -> None:
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "10")
     # MLflow's own messages can quote the address with its password.
     logging.disable(logging.CRITICAL)
+    gc.set_threshold(20_000)  # As in a job: most of this process's time goes to imports.
     try:
         follow(Path(sys.argv[1]), json.loads(sys.stdin.readline()))
     except Exception as error:
@@ -63,6 +65,7 @@ def main() -> None:
             f"ueml: MLflow tracking is behind ({address}: {cause}). "
             "No result is lost, and the next run catches up."
         )
+    gc.freeze()
 
 
 if __name__ == "__main__":
