@@ -97,8 +97,8 @@ def compare(scores: DatasetScores, metric: str, references: list[str], alpha: fl
 def recommend(scores: DatasetScores, metric: str, alpha: float, tolerance: float) -> Row:
     """Recommend `full`, unless a method beats it after Holm; without `full`, the best mean.
 
-    A method that is picked for its score has an optimistic score. `enough` is the sample that
-    fits the fewest rows among those whose whole interval lies within `tolerance` of `full`.
+    A method that is picked for its score has an optimistic score. `enough` lists the samples
+    whose whole interval lies within `tolerance` of `full`, with the fewest rows fitted first.
     """
     means = {cell: float(scores.matrix(*cell, metric).mean()) for cell in scores.cells}
     rows_fitted = {cell: float(scores.matrix(*cell, "rows_fitted").mean()) for cell in means}
@@ -113,7 +113,11 @@ def recommend(scores: DatasetScores, metric: str, alpha: float, tolerance: float
     candidates = (winners or [("full", ALL_ROWS)]) if has_full else list(means)
     best = min(candidates, key=lambda cell: loss_sign(metric) * means[cell])
     close = [
-        test | {"rows_fitted": rows_fitted[cell]}
+        test
+        | {
+            "rows_fitted": rows_fitted[cell],
+            "rows_read": float(scores.matrix(*cell, "rows_read").mean()),
+        }
         for cell, test in against_full.items()
         if cell[1] != ALL_ROWS
         # Scores that tie in every split give an interval of no width, which bounds nothing.
@@ -131,5 +135,5 @@ def recommend(scores: DatasetScores, metric: str, alpha: float, tolerance: float
         "optimistic": best[0] != "full" and len(means) > 1,
         "has_full": has_full,
         "against_full": against_full.get(best),
-        "enough": min(close, key=lambda test: test["rows_fitted"], default=None),
+        "enough": sorted(close, key=lambda test: test["rows_fitted"]),
     }

@@ -1,5 +1,6 @@
 """The answer in plain words: which method wins, by how much, and how sure that is."""
 
+from ueml.experiment.methods import resolve_method
 from ueml.experiment.metrics import METRICS
 from ueml.experiment.results import Row
 from ueml.report import wording
@@ -93,13 +94,22 @@ def _enough(evidence: Evidence, dataset: str) -> str:
     if not advice["has_full"] or not evidence.size(dataset):
         return ""
     tolerance = wording.gap(evidence.metric, evidence.config["tolerance"])
-    if not (test := advice["enough"]):
+    if not advice["enough"]:
         return f"No smaller sample was shown to come within {tolerance} of all rows."
-    return (
-        f"{test['rows_fitted']:,.0f} rows are enough for {test['method_a']} (sample size "
-        f"{test['sample_size']:,}): with {evidence.confidence} confidence they are at "
+    least = advice["enough"][0]
+    text = (
+        f"Fitting {least['rows_fitted']:,.0f} rows is enough for {least['method_a']} (sample size "
+        f"{least['sample_size']:,}): with {evidence.confidence} confidence it is at "
         f"most {tolerance} worse than all rows."
     )
+    uniform = {m["name"] for m in evidence.config["methods"] if resolve_method(m).is_handed_rows}
+    if least["method_a"] in uniform:
+        return text
+    text += f" It reads {least['rows_read']:,.0f} rows to choose them."
+    for test in advice["enough"]:
+        if (method := test["method_a"]) in uniform:
+            return f"{text} Of uniform rows, {test['rows_fitted']:,.0f} are enough for {method}."
+    return text + " No uniform sample was shown to be enough." * bool(uniform)
 
 
 def _tally(evidence: Evidence, reference: str) -> str:
