@@ -11,39 +11,38 @@ from ueml.files import write_csv, write_json
 from ueml.jobs import Job, Run
 
 SCORES = (
-    *("dataset", "method", "sample_size", "split", "seed", *METRICS),
-    *(
-        "rows_fitted",
-        "rows_read",
-        "fit_seconds",
-        "threshold",
-        "sparsity",
-        "capped",
-        "leaky",
-        "warning",
-    ),
+    "dataset",
+    "method",
+    "sample_size",
+    "split",
+    "seed",
+    *METRICS,
+    "rows_fitted",
+    "rows_read",
+    "fit_seconds",
+    "threshold",
+    "sparsity",
+    "capped",
+    "leaky",
+    "warning",
 )
 LOGGED = ("difference", "ci_low", "ci_high", "p_value", "wilcoxon_statistic", "wilcoxon_p")
 TESTS = (
-    *(
-        "dataset",
-        "sample_size",
-        "method_a",
-        "method_b",
-        "metric",
-        "difference",
-        "ci_low",
-        "ci_high",
-    ),
-    *(
-        "wilcoxon_statistic",
-        "wilcoxon_p",
-        "wilcoxon_method",
-        "p_unadjusted",
-        "p_value",
-        "winner",
-        "leaky",
-    ),
+    "dataset",
+    "sample_size",
+    "method_a",
+    "method_b",
+    "metric",
+    "difference",
+    "ci_low",
+    "ci_high",
+    "wilcoxon_statistic",
+    "wilcoxon_p",
+    "wilcoxon_method",
+    "p_unadjusted",
+    "p_value",
+    "winner",
+    "leaky",
 )
 
 

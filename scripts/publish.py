@@ -14,9 +14,7 @@ def main(job: Job) -> list[Run]:
     sources = {Path("report.html"): report / "report.html"}
     for name in ("figures", "tables"):
         sources |= tree(report / name, Path(name))
-    for role in ("test", "bagging"):
-        for folder in job.inputs.get(role, {}).values():
-            sources |= {Path(path.name): path for path in folder.glob("[!.]*.csv")}
+    sources |= {Path(path.name): path for path in job.result_tables()}
     for name, model in job.read_all("model", "model.json").items():
         sources |= tree(job.root / model["folder"], Path("models", name))
 

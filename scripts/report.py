@@ -30,12 +30,7 @@ def main(job: Job) -> list[Run]:
     answer = write_page(job.folder, config["experiment"], sections, settings)
     write_json(job.folder / "answer.json", answer)
     artifacts = [job.folder / name for name in ("report.html", "config.yaml", "figures", "tables")]
-    for role in ("test", "bagging"):
-        artifacts += [
-            path
-            for folder in job.inputs.get(role, {}).values()
-            for path in folder.glob("[!.]*.csv")
-        ]
+    artifacts += job.result_tables()
     params = {
         key: config[key] for key in ("splits", "seeds", "metric", "alpha", "smote", "duplicates")
     }

@@ -69,6 +69,15 @@ class Job:
     def read_all(self, role: str, file: str) -> dict[str, Any]:
         return {name: read_json(path / file) for name, path in self.inputs.get(role, {}).items()}
 
+    def result_tables(self) -> list[Path]:
+        """Return the inputs' CSV files that users get, in MLflow and under fixed names."""
+        return [
+            path
+            for role in ("test", "bagging")
+            for folder in self.inputs.get(role, {}).values()
+            for path in folder.glob("[!.]*.csv")
+        ]
+
     def run(
         self,
         name: str,

@@ -175,4 +175,3 @@ def _check_inputs(
             f"one-hot encoded; the limits are {2 * MAX_COLUMNS:,} columns and {2 * MAX_CELLS:,} "
             "cells. List some categories under `drop`."
         )
-    schema.encoded_width = width

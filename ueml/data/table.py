@@ -49,8 +49,6 @@ class Schema:
     time_kind: str | None = None
     # False where the numbers already share one scale, as pixels do.
     standardise: bool = True
-    # About how many columns the encoder gives; the exact number depends on the training rows.
-    encoded_width: int = 0
 
     def format_time(self, value: float) -> str:
         if self.time_kind == "date":

@@ -14,7 +14,7 @@ class PlainLogisticRegression:
         self.C = C
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
-        fit = fit_newton(X.astype(np.float64), y, C=self.C)
+        fit = fit_newton(X, y, C=self.C)
         if fit.separable:
             raise ValueError("The sample is separable, so no unpenalised fit exists. Lower C.")
         self.coef_, self.intercept_ = fit.coef[None], np.array([fit.intercept])

@@ -19,10 +19,9 @@ class DatasetScores:
     def __init__(self, name: str, fits: Iterable[Row], ratio: float) -> None:
         self.name = name
         self.ratio = ratio
-        self.cells: dict[tuple[str, int], list[Row]] = defaultdict(list)
+        self.cells: dict[tuple[str, int], list[Row]] = {}
         for fit in fits:
-            self.cells[fit["method"], fit["sample_size"]].append(fit)
-        self.cells = dict(self.cells)
+            self.cells.setdefault((fit["method"], fit["sample_size"]), []).append(fit)
 
     @property
     def leaky(self) -> bool:
